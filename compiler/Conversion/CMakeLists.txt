@@ -1,0 +1,2 @@
+foothill_pass_folders()
+foothill_mlir_library(FoothillConversion FOLDERS . LINK FoothillDialects)

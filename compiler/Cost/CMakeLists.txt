@@ -1,0 +1,1 @@
+foothill_mlir_library(FoothillCost FOLDERS . LINK FoothillEmit FoothillSimulator)

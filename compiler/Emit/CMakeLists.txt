@@ -1,0 +1,1 @@
+foothill_mlir_library(FoothillEmit FOLDERS . LINK FoothillDialects FoothillProgram)

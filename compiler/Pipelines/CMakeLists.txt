@@ -1,0 +1,1 @@
+foothill_mlir_library(FoothillCompiler FOLDERS . LINK FoothillTransforms FoothillCost)

@@ -1,0 +1,29 @@
+// The compiler as a library. Failures are reported as MLIR diagnostics on the module's context.
+#pragma once
+
+#include "models/Target.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace foothill {
+
+/// How far `lowerModule` goes.
+enum class Stage { HFusion, HIVM };
+
+struct CompileOptions {
+  Stage until = Stage::HIVM;
+  bool multiBuffer = true;
+  /// Receives an account of what was fused, the tiles chosen and what the others would have cost.
+  llvm::raw_ostream *explain = nullptr;
+};
+
+/// Makes the function of this name the module's only entry. With no name, takes the one that is
+/// marked, or the only public one.
+mlir::LogicalResult selectEntry(mlir::ModuleOp module, llvm::StringRef name);
+
+/// Lowers a module with one entry, from whichever level it is at, to final HIVM: bufferized,
+/// planned and synchronised.
+mlir::LogicalResult lowerModule(mlir::ModuleOp module, const Target &target,
+                                const CompileOptions &options);
+
+} // namespace foothill

@@ -1,0 +1,5 @@
+#include "compiler/Pipelines/Registration.h"
+
+#include "mlir/Transforms/Passes.h"
+
+void foothill::registerPasses() { mlir::registerTransformsPasses(); }

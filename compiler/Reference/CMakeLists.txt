@@ -1,0 +1,1 @@
+foothill_mlir_library(FoothillReference FOLDERS . LINK FoothillConversion)

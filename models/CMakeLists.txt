@@ -1,0 +1,1 @@
+foothill_library(FoothillModels FOLDERS . LINK tomlplusplus::tomlplusplus)

@@ -1,0 +1,1 @@
+foothill_library(FoothillRuntime FOLDERS . LINK FoothillSimulator)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "simulator/report/Report.h"
+#include "simulator/timing/TimedInstruction.h"
+
+#include <iosfwd>
+#include <memory>
+
+namespace foothill {
+
+/// How a launch sits on the chip. A slot is the cores of one block: the cube core if the kernel has
+/// one, then its vector cores. Slot s runs blocks s, s + slots, and so on. Cores count through the
+/// slots in order.
+struct LaunchShape {
+  const Kernel *kernel = nullptr;
+  unsigned blocks = 0;
+  unsigned slots = 0;
+
+  unsigned cubeCoresPerSlot() const { return kernel->cube != noIndex; }
+  unsigned coresPerSlot() const {
+    return cubeCoresPerSlot() + (kernel->vector != noIndex ? kernel->subBlocks : 0);
+  }
+  unsigned cores() const { return slots * coresPerSlot(); }
+  CoreKind kindOf(unsigned core) const {
+    return core % coresPerSlot() < cubeCoresPerSlot() ? CoreKind::Cube : CoreKind::Vector;
+  }
+};
+
+/// Where the timing model gets its work, so that only a window of each stream ever exists.
+class TimingFeed {
+public:
+  virtual ~TimingFeed() = default;
+  /// A core's next instructions in issue order, valid until its next call; none at the end. Each
+  /// block ends with a Return, unless the run stopped on an error. Does not throw.
+  virtual std::span<const TimedInstruction> next(unsigned core) = 0;
+};
+
+/// The SystemC model of a chip. L2 keeps its contents from one launch to the next.
+class ChipTiming {
+public:
+  /// Writes a Chrome trace to `trace`, if given.
+  ChipTiming(const Target &target, const Program &program, std::ostream *trace = nullptr);
+  ~ChipTiming();
+
+  /// Simulates a launch until every core has finished or waits for ever.
+  void run(const LaunchShape &launch, TimingFeed &feed);
+  Timing finish();
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace foothill

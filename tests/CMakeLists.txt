@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+
+add_library(FoothillTestHeaders STATIC ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
+target_link_libraries(FoothillTestHeaders PUBLIC GTest::gmock_main)
+target_precompile_headers(FoothillTestHeaders PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+target_compile_options(FoothillTestHeaders PRIVATE -O0)
+
+# Helpers for building Programs by hand.
+foothill_library(FoothillTestSupport FOLDERS support LINK FoothillProgram)
+
+# foothill_unit_tests(NAME FOLDERS ... LINK ...) builds build/tests/NAME-tests.
+function(foothill_unit_tests name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;LINK" ${ARGN})
+  foothill_sources(sources ${ARG_FOLDERS})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}-tests ${sources})
+  target_link_libraries(${name}-tests PRIVATE ${ARG_LINK} FoothillTestSupport FoothillTestHeaders)
+  target_precompile_headers(${name}-tests REUSE_FROM FoothillTestHeaders)
+  target_compile_options(${name}-tests PRIVATE -O0)
+  set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+foothill_unit_tests(models FOLDERS models LINK FoothillModels)
+foothill_unit_tests(functional FOLDERS simulator/program simulator/functional LINK FoothillFunctional)
+foothill_unit_tests(timing FOLDERS simulator/timing LINK FoothillTiming)
+foothill_unit_tests(simulator FOLDERS simulator/execute simulator/checker simulator/report
+                    LINK FoothillSimulator)
+foothill_unit_tests(runtime FOLDERS runtime LINK FoothillRuntime)
+foothill_unit_tests(compiler FOLDERS compiler LINK FoothillTransforms)
