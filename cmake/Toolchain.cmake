@@ -21,9 +21,5 @@ endif()
 
 find_program(FOOTHILL_CCACHE ccache)
 if(FOOTHILL_CCACHE)
-  # The settings let ccache keep what uses a precompiled header, and share it between checkouts.
-  set(CMAKE_CXX_COMPILER_LAUNCHER
-      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 CCACHE_INODECACHE=1
-      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-      ${FOOTHILL_CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/ccache-launcher ${PROJECT_SOURCE_DIR})
 endif()
