@@ -1,5 +1,7 @@
 #include "compiler/Pipelines/Registration.h"
 
+#include "compiler/Dialect/Foothill/Foothill.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -64,4 +66,7 @@ static void registerStockDialects(DialectRegistry &registry) {
   vector::registerBufferizableOpInterfaceExternalModels(registry);
 }
 
-void foothill::registerDialects(DialectRegistry &registry) { registerStockDialects(registry); }
+void foothill::registerDialects(DialectRegistry &registry) {
+  registerStockDialects(registry);
+  registry.insert<FoothillDialect>();
+}

@@ -1,0 +1,39 @@
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Foothill_Dialect : Dialect {
+  let name = "foothill";
+  let cppNamespace = "::foothill";
+  let summary = "Scalar operations of the chip that arith and math cannot say";
+}
+
+def RoundingAttr : Attr<I32Attr.predicate, "a rounding mode"> {
+  let storageType = "::mlir::IntegerAttr";
+  let returnType = "::foothill::Rounding";
+  let convertFromStorage = "static_cast<::foothill::Rounding>($_self.getInt())";
+  let constBuilderCall = "$_builder.getI32IntegerAttr(static_cast<int32_t>($0))";
+}
+
+def Number : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
+
+def ConvertOp : Op<Foothill_Dialect, "convert", [Pure]> {
+  let summary = "Converts a number as the chip does";
+  let description = [{
+    ```mlir
+    %r = foothill.convert floor %x {unsigned_result} : f32 to i8
+    ```
+
+    The value is rounded once, by `rint`, `round`, `floor`, `ceil`, `trunc` or `odd`. From a float
+    to the same float, it is rounded to a whole number. An integer result that does not fit
+    saturates, or with `wrap` keeps its low bits. A NaN gives the integer 0. An `i1` source is 0 or
+    1, and an `i1` result says whether the source differs from zero.
+  }];
+
+  let arguments = (ins Number:$source, RoundingAttr:$rounding, UnitAttr:$wrap,
+                       UnitAttr:$unsigned_source, UnitAttr:$unsigned_result);
+  let results = (outs Number:$result);
+  let assemblyFormat = [{
+    custom<Rounding>($rounding) $source attr-dict `:` type($source) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}
