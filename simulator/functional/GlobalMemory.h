@@ -7,6 +7,10 @@
 
 namespace foothill {
 
+/// Host memory that reads as zeros and, if large, costs nothing until it is touched. Throws
+/// InputError if there cannot be so much.
+std::shared_ptr<std::byte[]> allocateZeroed(uint64_t bytes);
+
 /// The device's address space. Buffers lie apart, so that an overrun lands in none of them.
 class GlobalMemory {
 public:
