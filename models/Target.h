@@ -4,10 +4,14 @@
 #include "models/InstructionSet.h"
 
 #include <array>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace foothill {
+
+struct Capabilities;
+struct CostParameters;
 
 struct MemorySpec {
   uint64_t bytes = 0;
@@ -37,6 +41,8 @@ struct Target {
   bool registerBased = false;
   SyncRules sync;
   std::array<MemorySpec, enumCount<Space>> memories{};
+  std::shared_ptr<const Capabilities> capabilities;
+  std::shared_ptr<const CostParameters> costs; ///< See models/CostParameters.h.
 
   const MemorySpec &memory(Space space) const { return memories[static_cast<size_t>(space)]; }
   unsigned vectorCoresPerBlock() const { return vectorCores / cubeCores; }
@@ -47,6 +53,8 @@ struct Target {
   /// Whether the vector unit, or the library routines that stand beside it, has an instruction on
   /// inputs of this type. Sort, Gather and Arange take Function::Copy.
   bool hasVectorOp(Opcode opcode, Function function, DType type) const;
+  /// Whether that instruction is a library loop over single elements, and so many times slower.
+  bool isEmulated(Opcode opcode, Function function, DType type) const;
   /// Whether the vector unit converts in one step.
   bool hasConversion(DType from, DType to, Rounding rounding) const;
   /// The type in which the cube unit accumulates products of this type, if it multiplies it.
@@ -55,6 +63,9 @@ struct Target {
 
 /// A built-in target by name, in any case, or the TOML file at a path. Throws InputError.
 Target loadTarget(const std::string &nameOrPath);
+
+/// Every setting of such a target with its source, as a TOML file that stands alone.
+std::string describeTarget(const std::string &nameOrPath);
 
 std::vector<std::string> builtInTargetNames();
 
