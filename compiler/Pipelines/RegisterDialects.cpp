@@ -1,6 +1,8 @@
 #include "compiler/Pipelines/Registration.h"
 
 #include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/MathExt/MathExt.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -69,4 +71,5 @@ static void registerStockDialects(DialectRegistry &registry) {
 void foothill::registerDialects(DialectRegistry &registry) {
   registerStockDialects(registry);
   registry.insert<FoothillDialect>();
+  registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect>();
 }

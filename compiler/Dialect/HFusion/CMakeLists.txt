@@ -1,0 +1,8 @@
+foothill_tablegen(Attributes.td Dialect.h.inc -gen-dialect-decls)
+foothill_tablegen(Attributes.td Dialect.cpp.inc -gen-dialect-defs)
+foothill_tablegen(Attributes.td Enums.h.inc -gen-enum-decls)
+foothill_tablegen(Attributes.td Enums.cpp.inc -gen-enum-defs)
+foothill_tablegen(Attributes.td Attributes.h.inc -gen-attrdef-decls)
+foothill_tablegen(Attributes.td Attributes.cpp.inc -gen-attrdef-defs)
+foothill_tablegen(Ops.td Ops.h.inc -gen-op-decls)
+foothill_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)
