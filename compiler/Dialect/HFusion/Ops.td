@@ -212,7 +212,7 @@ def FlipOp : AxisOp<"flip", "Reverses an axis", [Pure, SameOperandsAndResultShap
 }
 
 class ScanOp<string mnemonic, string meaning, dag attributes = (ins)>
-    : AxisOp<mnemonic, meaning, [Pure, SameOperandsAndResultShape]> {
+    : AxisOp<mnemonic, meaning, [Pure, SameOperandsAndResultRank]> {
   let arguments = !con((ins AnyRankedTensor:$input, Axes:$cum_dims, BoolAttr:$reverse), attributes);
   let results = (outs AnyRankedTensor:$output);
   let assemblyFormat = [{$input attr-dict `:` type($input) `cum_dims` `=` $cum_dims
