@@ -17,7 +17,8 @@ double toDouble(DType type, uint64_t bits);
 uint64_t fromDouble(DType type, double value);
 
 /// Computes an instruction of the movers, the vector unit or the cube unit. Its views must lie
-/// inside their buffers. Returns false if a Gather met an index outside its source.
+/// inside their buffers. Returns false if it needs an element that an operand does not have: their
+/// extents disagree, or a Gather met an index outside its source. Safe on any thread.
 bool computeValues(const Issued &issued);
 
 } // namespace foothill
