@@ -1,8 +1,14 @@
 #include "compiler/Pipelines/Registration.h"
 
+#include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/HIVM/Dialect.h"
 #include "compiler/Dialect/MathExt/MathExt.h"
+#include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Dialect/Scope/Scope.h"
+#include "compiler/Dialect/Symbol/Symbol.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -71,5 +77,7 @@ static void registerStockDialects(DialectRegistry &registry) {
 void foothill::registerDialects(DialectRegistry &registry) {
   registerStockDialects(registry);
   registry.insert<FoothillDialect>();
+  registry.insert<annotation::AnnotationDialect, hacc::HACCDialect, hivm::HIVMDialect,
+                  memref_ext::MemRefExtDialect, scope::ScopeDialect, symbol::SymbolDialect>();
   registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect>();
 }

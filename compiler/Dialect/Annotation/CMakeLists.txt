@@ -1,0 +1,2 @@
+foothill_dialect_class(Annotation.td annotation)
+foothill_ops(Annotation)

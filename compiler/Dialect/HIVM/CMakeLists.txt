@@ -1,0 +1,7 @@
+foothill_dialect_class(Attributes.td hivm)
+foothill_attributes(Attributes.td hivm)
+foothill_tablegen(Base.td Interfaces.h.inc -gen-op-interface-decls)
+foothill_tablegen(Base.td Interfaces.cpp.inc -gen-op-interface-defs)
+foreach(family Core Sync Transfer Elementwise Vector Cube)
+  foothill_ops(${family}Ops)
+endforeach()

@@ -1,0 +1,2 @@
+foothill_dialect_class(MemRefExt.td memref_ext)
+foothill_ops(MemRefExt)

@@ -1,0 +1,2 @@
+foothill_dialect_class(Scope.td scope)
+foothill_ops(Scope)

@@ -1,0 +1,2 @@
+foothill_dialect_class(Symbol.td symbol)
+foothill_ops(Symbol)
