@@ -1,4 +1,11 @@
 foothill_library(FoothillProgram FOLDERS program LINK FoothillModels)
+set(generated ${PROJECT_BINARY_DIR}/generated/simulator/program)
+add_custom_command(
+  OUTPUT ${generated}/Program_generated.h
+  COMMAND ${FOOTHILL_FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/program/Program.fbs
+  DEPENDS program/Program.fbs)
+target_sources(FoothillProgram PRIVATE ${generated}/Program_generated.h)
+
 foothill_library(FoothillReport FOLDERS report LINK FoothillProgram nlohmann_json::nlohmann_json)
 
 foothill_library(FoothillFunctional FOLDERS functional LINK FoothillProgram hwy::hwy Eigen3::Eigen)

@@ -1,0 +1,78 @@
+#include "runtime/Launch.h"
+
+#include "simulator/report/Text.h"
+
+#include <algorithm>
+
+namespace foothill {
+namespace {
+
+std::vector<uint64_t> extentsOf(const Parameter &parameter, const Tensor &argument) {
+  if (argument.shape.size() == parameter.shape.size())
+    return {argument.shape.begin(), argument.shape.end()};
+  // A pointer of another rank is one long row.
+  std::vector<uint64_t> extents(parameter.shape.size(), 1);
+  if (!extents.empty())
+    extents.back() = argument.elementCount();
+  return extents;
+}
+
+bool isDense(const View &view) {
+  int64_t stride = 1;
+  for (unsigned axis = view.rank; axis-- > 0; stride *= view.sizes[axis])
+    if (view.sizes[axis] != 1 && view.strides[axis] != stride)
+      return false;
+  return true;
+}
+
+/// Takes over the device's bytes if they are in the right order.
+Tensor takeResult(const View &view, const GlobalMemory &memory) {
+  const GlobalMemory::Allocation *allocation = view.isView() ? memory.find(view.value) : nullptr;
+  if (!allocation || !allocation->owner || !isDense(view))
+    return copyOf(view);
+  return {view.type,
+          {view.sizes.begin(), view.sizes.begin() + view.rank},
+          {allocation->owner, view.data + view.offset * byteWidth(view.type)}};
+}
+
+} // namespace
+
+LaunchResult launch(const Program &program, const Target &target,
+                    const std::vector<Tensor> &arguments, const Grid &grid,
+                    const SimulationOptions &options) {
+  GlobalMemory memory;
+  std::vector<uint64_t> parameters(grid.begin(), grid.end());
+  std::vector<uint64_t> addresses(arguments.size());
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < program.parameters.size(); ++i) {
+    const Tensor &argument = arguments.at(i);
+    if (!program.parameters[i].isBuffer) {
+      parameters.push_back(argument.bitsAt(0));
+      continue;
+    }
+    bytes += argument.bytes();
+    addresses[i] = memory.adopt(argument.data(), argument.bytes()).address;
+    parameters.insert(parameters.end(), {addresses[i], argument.bytes()});
+    std::ranges::copy(extentsOf(program.parameters[i], argument), std::back_inserter(parameters));
+  }
+  if (uint64_t capacity = target.memory(Space::GM).bytes; bytes > capacity)
+    throw InputError(concat("the arguments take ", bytes >> 20, " MiB, and ", target.name, " has ",
+                            capacity >> 20, " MiB of global memory"));
+
+  SimulationResult simulated = simulate(program, target, memory, parameters, options);
+  LaunchResult result{std::move(simulated.report)};
+  for (uint64_t address : addresses)
+    result.written.push_back(std::ranges::count(simulated.writtenBuffers, address) > 0);
+  if (options.values)
+    for (const View &view : simulated.results)
+      result.results.push_back(takeResult(view, memory));
+  return result;
+}
+
+bool readsDataIntoRegisters(const Program &program) {
+  return std::ranges::any_of(program.routines, [](const Routine &routine) {
+    return std::ranges::count(routine.code, Opcode::ScalarLoad, &Instruction::opcode) > 0;
+  });
+}
+
+} // namespace foothill

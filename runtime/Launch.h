@@ -1,0 +1,25 @@
+#pragma once
+
+#include "runtime/Tensor.h"
+#include "simulator/execute/Simulate.h"
+
+namespace foothill {
+
+/// The blocks to launch. All zeros leave the choice to the Program.
+using Grid = std::array<int64_t, 3>;
+
+struct LaunchResult {
+  Report report;
+  std::vector<Tensor> results; ///< Empty if values were off.
+  std::vector<bool> written;   ///< For each argument.
+};
+
+/// Runs a Program on the simulator, which works on the arguments' own bytes. Throws InputError.
+LaunchResult launch(const Program &program, const Target &target,
+                    const std::vector<Tensor> &arguments, const Grid &grid,
+                    const SimulationOptions &options);
+
+/// Whether the contents of a buffer could reach a register, and so a branch or an address.
+bool readsDataIntoRegisters(const Program &program);
+
+} // namespace foothill
