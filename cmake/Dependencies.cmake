@@ -11,7 +11,6 @@ add_library(SystemC INTERFACE)
 target_link_libraries(SystemC INTERFACE ${FOOTHILL_SYSTEMC_LIBRARY})
 # The library is built as C++17, and its headers name a symbol after the standard.
 target_compile_definitions(SystemC INTERFACE SC_CPLUSPLUS=201703L)
-target_link_options(SystemC INTERFACE -Wl,--allow-shlib-undefined)
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/mlir)
 if(NOT LLVM_VERSION_MAJOR EQUAL 19)

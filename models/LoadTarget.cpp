@@ -81,6 +81,13 @@ CostParameters readCosts(SettingsReader &reader) {
   CostParameters costs;
 #define COST(field, key, least, most) costs.field = reader.number(key, least, most);
 #include "models/CostParameters.def"
+  costs.banks.groups = reader.powerOfTwo("banks.groups", 64);
+  costs.banks.readsPerGroup = reader.integer("banks.reads_per_group", 1, 64);
+  costs.banks.accessesPerGroup = reader.integer("banks.accesses_per_group", 1, 64);
+  costs.banks.spanBytes = reader.integer("banks.span_kib", 0, 16 * kib) * kib;
+  costs.queueDepth = reader.integer("scalar.queue_depth", 1, kib);
+  costs.requestBytes = reader.powerOfTwo("dma.request_bytes", 64 * kib);
+  costs.dirtyShare = reader.number("l2_dirty_share", 0, 1);
   return costs;
 }
 

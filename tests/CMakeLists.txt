@@ -17,7 +17,9 @@ function(foothill_unit_tests name)
     return()
   endif()
   add_executable(${name}-tests ${sources})
-  target_link_libraries(${name}-tests PRIVATE ${ARG_LINK} FoothillTestSupport FoothillTestHeaders)
+  # SystemC has a `main` too, so GoogleTest comes first.
+  target_link_libraries(${name}-tests PRIVATE GTest::gmock_main ${ARG_LINK} FoothillTestSupport
+                                              FoothillTestHeaders)
   target_precompile_headers(${name}-tests REUSE_FROM FoothillTestHeaders)
   target_compile_options(${name}-tests PRIVATE -O0)
   set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

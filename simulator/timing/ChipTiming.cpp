@@ -1,0 +1,120 @@
+#include "simulator/timing/ChipTiming.h"
+
+#include "models/CostParameters.h"
+#include "simulator/timing/Chip.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace foothill {
+namespace {
+
+/// What can bound a launch.
+enum class Limit : uint8_t { Launch, Memory, L2, Vector, Cube };
+FOOTHILL_ENUM_NAMES(Limit, "launch", "memory", "L2", "vector", "cube")
+
+using PipeSums = std::array<PipeModule::Totals, pipeCount>;
+
+} // namespace
+
+struct ChipTiming::State {
+  State(const Target &target)
+      : target(target), contents(target.l2Bytes, target.costs->dirtyShare) {}
+
+  /// Adds the cores' totals to `timing`, and returns them by pipe.
+  PipeSums collect(const Chip &chip);
+  void addBound(const Chip &chip, const PipeSums &sums);
+
+  const Target &target;
+  L2Contents contents;
+  std::optional<Trace> trace;
+  Timing timing;
+  std::array<Cycles, enumCount<Limit>> bounds{}; ///< Each launch's, under what set it.
+};
+
+PipeSums ChipTiming::State::collect(const Chip &chip) {
+  PipeSums sums;
+  for (size_t pipe = 0; pipe < pipeCount; ++pipe) {
+    PipeModule::Totals &sum = sums[pipe];
+    unsigned cores = 0;
+    for (const std::unique_ptr<Core> &core : chip.cores) {
+      const PipeModule *module = core->pipes[pipe].get();
+      if (static_cast<Pipe>(pipe) == Pipe::S)
+        module = core->scalar.get();
+      if (!module)
+        continue;
+      const PipeModule::Totals &totals = module->totals;
+      cores += totals.busy > 0 || totals.instructions > 0;
+      sum.busy += totals.busy;
+      sum.work += totals.work;
+      timing.pipes[pipe].instructions += totals.instructions;
+      timing.gmReadBytes += totals.readBytes;
+      timing.gmWrittenBytes += totals.writtenBytes;
+    }
+    timing.pipes[pipe].busyCycles += std::llround(sum.busy);
+    timing.pipes[pipe].cores = std::max(timing.pipes[pipe].cores, cores);
+  }
+  return sums;
+}
+
+void ChipTiming::State::addBound(const Chip &chip, const PipeSums &sums) {
+  Cycles fixed = chip.startOfBlock(0);
+  std::array<Cycles, enumCount<Limit>> least{
+      chip.startOfBlock(std::max(chip.launch.blocks, 1u) - 1) - fixed,
+      chip.memory.bandwidth.busyCycles(), chip.l2.bandwidth.busyCycles(),
+      sums[static_cast<size_t>(Pipe::V)].work / target.vectorCores,
+      sums[static_cast<size_t>(Pipe::M)].work / target.cubeCores};
+  auto largest = std::ranges::max_element(least);
+  bounds[largest - least.begin()] += *largest;
+  bounds[static_cast<size_t>(Limit::Launch)] += fixed;
+}
+
+ChipTiming::ChipTiming(const Target &target, const Program &program, std::ostream *trace)
+    : state(std::make_unique<State>(target)) {
+  if (trace)
+    state->trace.emplace(*trace, program, target.clockMHz);
+}
+
+ChipTiming::~ChipTiming() = default;
+
+void ChipTiming::run(const LaunchShape &launch, TimingFeed &feed) {
+  Trace *trace = state->trace ? &*state->trace : nullptr;
+  if (trace)
+    trace->beginLaunch(state->timing.cycles);
+  Simulation simulation;
+  Chip chip("chip", state->target, launch, feed, state->contents, trace);
+  do
+    simulation.run();
+  while (std::ranges::any_of(chip.locks, [](auto &lock) { return lock.second.admitLowest(); }));
+
+  Cycles end = chip.startOfBlock(0);
+  for (const std::unique_ptr<Core> &core : chip.cores) {
+    end = std::max(end, core->scalar->endTime());
+    for (const std::unique_ptr<QueuedPipe> &pipe : core->pipes)
+      end = std::max(end, pipe ? pipe->endTime() : 0);
+  }
+  auto cycles = static_cast<uint64_t>(std::ceil(end));
+  state->timing.cycles += cycles;
+  state->timing.launches.push_back({launch.kernel->name, launch.blocks, cycles});
+  state->addBound(chip, state->collect(chip));
+  if (trace)
+    trace->endLaunch(launch.kernel->name, cycles);
+}
+
+Timing ChipTiming::finish() {
+  if (state->trace)
+    state->trace->finish();
+  state->trace.reset();
+  Timing timing = state->timing;
+  double cyclesPerUs = state->target.clockMHz;
+  timing.timeUs = timing.cycles / cyclesPerUs;
+  for (Cycles bound : state->bounds)
+    timing.boundUs += bound / cyclesPerUs;
+  // A run that an error cut short did not start all its blocks.
+  timing.boundUs = std::min(timing.boundUs, timing.timeUs);
+  timing.boundLimit =
+      nameOf(static_cast<Limit>(std::ranges::max_element(state->bounds) - state->bounds.begin()));
+  return timing;
+}
+
+} // namespace foothill

@@ -1,0 +1,88 @@
+#include "simulator/timing/PipeModule.h"
+
+#include "models/CostParameters.h"
+#include "simulator/timing/Chip.h"
+
+namespace foothill {
+
+PipeModule::PipeModule(const sc_core::sc_module_name &name, Core &core, Pipe pipe)
+    : sc_module(name), core(core), costs(*core.chip.target.costs), pipe(pipe),
+      burst(*core.payload.get_extension<Burst>()) {
+  SC_METHOD(activate);
+  sensitive << wakeUp;
+}
+
+void PipeModule::wake() {
+  if (sc_core::sc_get_status() == sc_core::SC_RUNNING)
+    wakeUp.notify();
+  else
+    wakeUp.notify(sc_core::SC_ZERO_TIME);
+}
+
+Trace::Track PipeModule::track() const { return {core.kind, core.indexInKind(), pipe}; }
+
+bool PipeModule::synchronize(const TimedInstruction &part) {
+  Opcode opcode = part.instruction->opcode;
+  const Modes &modes = part.instruction->modes;
+  Trace *trace = core.chip.trace;
+  if (opcode == Opcode::SetFlag || opcode == Opcode::CrossSet) {
+    Cycles fires = endTime();
+    uint64_t arrow = 0;
+    if (trace) {
+      trace->slice(track(), part, fires, fires);
+      arrow = trace->beginArrow(track(), fires);
+    }
+    if (opcode == Opcode::SetFlag)
+      core.flag(modes.from, modes.to, part.id).set({fires + costs.flagCycles, arrow});
+    else
+      core.chip.crossSet(core, modes.scope, part.id, {fires + costs.crossFlagCycles, arrow});
+    return true;
+  }
+
+  Flag &flag = opcode == Opcode::WaitFlag ? core.flag(modes.from, modes.to, part.id)
+                                          : core.crossFlag(part.id);
+  std::optional<Token> token = flag.take(*this);
+  if (!token)
+    return false;
+  freeAt = std::max(freeAt, token->time);
+  if (trace) {
+    trace->slice(track(), part, freeAt, freeAt);
+    trace->endArrow(track(), freeAt, token->arrow);
+  }
+  return true;
+}
+
+bool PipeModule::reachKernelTime() {
+  sc_core::sc_time due = toTime(freeAt);
+  const sc_core::sc_time &current = sc_core::sc_time_stamp();
+  if (due <= current)
+    return true;
+  wakeUp.notify(due - current);
+  return false;
+}
+
+Cycles PipeModule::request(uint64_t address, uint64_t rowBytes, bool isWrite) {
+  core.payload.set_command(isWrite ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  core.payload.set_address(address);
+  core.payload.set_data_length(rowBytes);
+  sc_core::sc_time delay;
+  core.l2->b_transport(core.payload, delay);
+  return now() + toCycles(delay);
+}
+
+void PipeModule::record(const TimedInstruction &part, Cycles start, Cycles end) {
+  // Instructions overlap in a pipe. Each counts from the end of the one before.
+  start = std::max(start, doneAt);
+  doneAt = std::max(start, end);
+  totals.busy += doneAt - start;
+  totals.work += part.work;
+  totals.instructions += part.isFirstOnPipe;
+  if (part.kind == TimedInstruction::Kind::Read)
+    totals.readBytes += part.gm.bytes();
+  else if (part.kind == TimedInstruction::Kind::Write)
+    totals.writtenBytes += part.gm.bytes();
+  if (core.chip.trace)
+    core.chip.trace->slice(track(), part, start, doneAt);
+}
+
+} // namespace foothill

@@ -1,0 +1,143 @@
+#include "simulator/timing/QueuedPipe.h"
+
+#include "models/CostParameters.h"
+#include "simulator/timing/Chip.h"
+
+#include <utility>
+
+namespace foothill {
+namespace {
+
+using Kind = TimedInstruction::Kind;
+
+/// How much of a transfer goes to L2 as one event: about what an engine keeps in flight.
+constexpr uint64_t burstBytes = 32 * 1024;
+constexpr uint64_t burstRows = 128;
+
+} // namespace
+
+QueuedPipe::QueuedPipe(const sc_core::sc_module_name &name, Core &core, Pipe pipe)
+    : PipeModule(name, core, pipe) {}
+
+std::optional<Cycles> QueuedPipe::roomAt(PipeModule &issuer) {
+  if (waiting < costs.queueDepth)
+    return tail < queue.size() ? queue[tail].time : 0;
+  forRoom.set(issuer);
+  return std::nullopt;
+}
+
+void QueuedPipe::push(const TimedInstruction &part, Cycles time) {
+  if (tail == queue.size())
+    queue.emplace_back();
+  Entry &entry = queue[tail] = {part, time};
+  if (part.usesUnitFlag()) {
+    entry.unitFlag = &core.unitFlags[part.id];
+    entry.turn = entry.unitFlag->issued++;
+  }
+  tail = tail + 1 == costs.queueDepth ? 0 : tail + 1;
+  ++waiting;
+  if (std::exchange(isIdle, false))
+    wake();
+}
+
+bool QueuedPipe::drain(PipeModule &issuer) {
+  if (waiting != 0)
+    forDrain.set(issuer);
+  return waiting == 0;
+}
+
+void QueuedPipe::advance() {
+  while (waiting != 0) {
+    if (!execute(queue[head]))
+      return;
+    hasBegun = false;
+    head = head + 1 == costs.queueDepth ? 0 : head + 1;
+    --waiting;
+    forRoom.wake();
+  }
+  isIdle = true;
+  forDrain.wake();
+}
+
+bool QueuedPipe::begin(Entry &entry) {
+  const TimedInstruction &part = entry.part;
+  if (UnitFlag *flag = entry.unitFlag) {
+    if (flag->finished != entry.turn) {
+      flag->waiter.set(*this);
+      return false;
+    }
+    freeAt = std::max({freeAt, flag->lastStart, flag->lastEnd - part.cycles});
+  }
+  if (part.kind == Kind::LoadL0 || part.kind == Kind::Multiply) {
+    std::optional<Token> half = (part.kind == Kind::LoadL0 ? core.l0Free : core.l0Full).take(*this);
+    if (!half)
+      return false;
+    freeAt = std::max(freeAt, half->time);
+  }
+  if (core.chip.target.sync.ordersItself[static_cast<size_t>(pipe)])
+    freeAt = endTime();
+  entry.time = freeAt;
+  bytesMoved = 0;
+  arrival = 0;
+  return hasBegun = true;
+}
+
+bool QueuedPipe::execute(Entry &entry) {
+  const TimedInstruction &part = entry.part;
+  freeAt = std::max(freeAt, entry.time);
+  if (part.kind == Kind::Control) {
+    if (part.instruction->opcode == Opcode::Barrier)
+      freeAt = endTime();
+    else if (!synchronize(part))
+      return false;
+    entry.time = freeAt;
+    return true;
+  }
+
+  if (!hasBegun && !begin(entry))
+    return false;
+  if (part.kind == Kind::Read || part.kind == Kind::Write) {
+    if (!transfer(part))
+      return false;
+  } else {
+    freeAt += part.cycles;
+    arrival = freeAt + part.latency;
+  }
+  record(part, entry.time, arrival);
+
+  if (part.kind == Kind::LoadL0 || part.kind == Kind::Multiply)
+    (part.kind == Kind::LoadL0 ? core.l0Full : core.l0Free).set({doneAt + costs.flagCycles});
+  if (UnitFlag *flag = entry.unitFlag) {
+    ++flag->finished;
+    flag->lastStart = entry.time;
+    flag->lastEnd = freeAt;
+    flag->waiter.wake();
+  }
+  return true;
+}
+
+bool QueuedPipe::transfer(const TimedInstruction &part) {
+  const GmRows &gm = part.gm;
+  while (bytesMoved < gm.bytes()) {
+    if (!reachKernelTime())
+      return false;
+    // A burst is a piece of one long row, or some whole rows of the inner loop.
+    uint64_t row = bytesMoved / gm.rowBytes, offset = bytesMoved % gm.rowBytes;
+    uint64_t inner = row % gm.counts[0], outer = row / gm.counts[0];
+    uint64_t length = std::min(gm.rowBytes - offset, burstBytes);
+    burst.rows =
+        length < gm.rowBytes ? 1 : std::min({gm.counts[0] - inner, burstBytes / length, burstRows});
+    burst.stride = gm.strides[0];
+    burst.bypass = part.instruction->modes.bypassL2;
+    Cycles taken = request(gm.address + outer * gm.strides[1] + inner * gm.strides[0] + offset,
+                           length, part.kind == Kind::Write);
+    uint64_t bytes = burst.rows * length;
+    Cycles portCycles = static_cast<double>(part.cycles) * bytes / gm.bytes();
+    freeAt = std::max(freeAt + std::max(portCycles, burst.requestCycles), taken);
+    arrival = std::max(arrival, freeAt + burst.latency);
+    bytesMoved += bytes;
+  }
+  return true;
+}
+
+} // namespace foothill

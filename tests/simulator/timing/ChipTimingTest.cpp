@@ -1,0 +1,240 @@
+#include "tests/simulator/timing/Streams.h"
+
+#include <gmock/gmock.h>
+#include <sstream>
+#include <thread>
+
+namespace foothill::test {
+namespace {
+
+constexpr uint64_t mib = 1 << 20;
+constexpr int64_t tile = 32 << 10;
+
+class ChipTimingTest : public testing::Test {
+protected:
+  /// The cycles of one block, after the launch.
+  double cycles(const Writer &write, const Kernel &kernel = vectorKernel) {
+    return timeOf(target, kernel, 1, write).cycles - costs.launchCycles;
+  }
+
+  static Writer reading(uint64_t bytesPerCore, bool bypass = false) {
+    return [=](Stream &s, unsigned core) {
+      for (uint64_t offset = 0; offset < bytesPerCore; offset += tile)
+        s.load(core * bytesPerCore + offset, tile, bypass);
+    };
+  }
+
+  Target target = loadTarget("Ascend910B1");
+  CostParameters costs = *target.costs;
+};
+
+TEST_F(ChipTimingTest, PipesOverlapUnlessAFlagOrdersThem) {
+  double load = cycles([](Stream &s, unsigned) { s.load(0, tile); });
+  auto both = [&](bool ordered) {
+    return cycles([=](Stream &s, unsigned) {
+      s.load(0, tile);
+      if (ordered)
+        s.order(Pipe::MTE2, Pipe::V);
+      s.compute(500);
+    });
+  };
+  EXPECT_EQ(both(false), load);
+  EXPECT_NEAR(both(true), load + costs.flagCycles + 500 + costs.vectorLatency, 1);
+}
+
+TEST_F(ChipTimingTest, ABarrierExposesTheLatency) {
+  auto chain = [&](std::optional<Pipe> barrier) {
+    return cycles([=](Stream &s, unsigned) {
+      for (int i = 0; i <= 100; ++i) {
+        s.compute(64);
+        if (barrier)
+          s.barrier(*barrier);
+      }
+    });
+  };
+  EXPECT_EQ(chain(Pipe::V) - chain(std::nullopt), 100 * costs.vectorLatency);
+  EXPECT_GT(chain(Pipe::All), chain(Pipe::V));
+}
+
+TEST_F(ChipTimingTest, AFullQueueHoldsBackOtherPipes) {
+  auto loadBehind = [&](unsigned count) {
+    return cycles([=](Stream &s, unsigned) {
+      for (unsigned i = 0; i < count; ++i)
+        s.compute(100);
+      s.load(0, 64 * tile);
+    });
+  };
+  EXPECT_NEAR(loadBehind(costs.queueDepth + 30) - loadBehind(costs.queueDepth + 10), 2000, 1);
+  EXPECT_NEAR(loadBehind(20) - loadBehind(0), 20 * costs.issueCycles, 1);
+}
+
+TEST_F(ChipTimingTest, CoresShareMemoryAndComeCloseToTheBound) {
+  Timing timing = timeOf(target, vectorKernel, 48, reading(4 * mib));
+  EXPECT_EQ(timing.gmReadBytes, 192 * mib);
+  EXPECT_EQ(timing.boundLimit, "memory");
+  EXPECT_NEAR(timing.boundUs, 192 * mib / costs.memoryGBps / 1000, 1);
+  EXPECT_GT(timing.timeUs, timing.boundUs);
+  EXPECT_LT(timing.timeUs, 1.03 * timing.boundUs);
+  EXPECT_EQ(timing.pipes[static_cast<size_t>(Pipe::MTE2)].instructions, 48 * 128);
+  EXPECT_EQ(timing.pipes[static_cast<size_t>(Pipe::MTE2)].cores, 48);
+}
+
+TEST_F(ChipTimingTest, ALaterLaunchFindsWhatFitsInL2) {
+  auto speedUp = [&](uint64_t bytesPerCore, bool bypass) {
+    Program program;
+    ChipTiming chip(target, program);
+    for (int i = 0; i < 2; ++i)
+      launch(chip, target, vectorKernel, 48, reading(bytesPerCore, bypass));
+    Timing timing = chip.finish();
+    return static_cast<double>(timing.launches[0].cycles) / timing.launches[1].cycles;
+  };
+  EXPECT_NEAR(speedUp(3 * mib, false), costs.l2GBps / costs.memoryGBps, 0.3);
+  EXPECT_NEAR(speedUp(6 * mib, false), 1, 0.02);
+  EXPECT_NEAR(speedUp(3 * mib, true), 1, 0.02);
+}
+
+TEST_F(ChipTimingTest, StridedRowsCostARequestEach) {
+  auto rows = [&](int64_t count) {
+    return cycles([=](Stream &s, unsigned) {
+      s.add(Opcode::Move, {}, {view(Space::GM, 0, {count, 16}, {4096, 1})},
+            {view(Space::UB, 0, {count, 16}, {16, 1})});
+    });
+  };
+  EXPECT_NEAR(rows(2000) - rows(1000), 1000 * costs.missRequestCycles, 1);
+}
+
+TEST_F(ChipTimingTest, MmadOverlapsItsLoadsWithItsMultiplies) {
+  auto product = [&](int64_t m, int64_t n) {
+    return cycles([=](Stream &s, unsigned) { s.mmad(m, 8192, n); }, cubeKernel);
+  };
+  EXPECT_NEAR(product(128, 256), 65536, 1000);
+  // With one row of fractals, loading B takes four times as long as the multiplies.
+  EXPECT_NEAR(product(16, 256), 8192 * 2 * (256 / 128.0 + 16 / 256.0), 1000);
+}
+
+TEST_F(ChipTimingTest, UnitFlagsOrderAndOverlapMmadAndFixpipe) {
+  auto tiles = [&](bool unitFlag, bool flags) {
+    return cycles(
+        [=](Stream &s, unsigned) {
+          for (int i = 0; i < 20; ++i) {
+            s.mmad(128, 256, 256, unitFlag);
+            if (flags)
+              s.order(Pipe::M, Pipe::FIX);
+            s.add(Opcode::Fixpipe, {.unitFlag = unitFlag}, {view(Space::L0C, 0, {128 * 256})},
+                  {view(Space::GM, 0, {128 * 256})});
+            if (flags)
+              s.order(Pipe::FIX, Pipe::M);
+          }
+        },
+        cubeKernel);
+  };
+  EXPECT_GT(tiles(true, false), tiles(false, false));
+  EXPECT_LT(tiles(true, false), 0.9 * tiles(false, true));
+}
+
+TEST_F(ChipTimingTest, TheCubeWaitsForBothVectorCores) {
+  auto after = [&](int64_t first, int64_t second) {
+    return cycles(
+        [=](Stream &s, unsigned core) {
+          if (core == 0) {
+            s.add(Opcode::CrossWait, {.to = Pipe::MTE1}, {number(3)});
+            s.mmad(128, 64, 128);
+          } else {
+            s.compute(core == 1 ? first : second);
+            s.add(Opcode::CrossSet, {.from = Pipe::V}, {number(3 + 16)});
+          }
+        },
+        mixedKernel);
+  };
+  EXPECT_EQ(after(100, 1100) - after(100, 100), 1000);
+  EXPECT_EQ(after(1100, 100), after(100, 1100));
+}
+
+TEST_F(ChipTimingTest, ACrossCoreWaitStopsIssueOnlyOnTheOlderGeneration) {
+  auto delayOfOtherPipe = [&] {
+    auto with = [&](int64_t k) {
+      return cycles(
+          [=](Stream &s, unsigned core) {
+            if (core == 0) {
+              s.mmad(128, k, 128);
+              s.add(Opcode::CrossSet, {.from = Pipe::M}, {number(0)});
+            } else {
+              s.add(Opcode::CrossWait, {.to = Pipe::MTE2}, {number(0)});
+              s.compute(50'000);
+            }
+          },
+          mixedKernel);
+    };
+    return with(2048) - with(1024);
+  };
+  EXPECT_NEAR(delayOfOtherPipe(), 4096, 100);
+  target = loadTarget("Ascend950PR_9589");
+  EXPECT_EQ(delayOfOtherPipe(), 0);
+}
+
+TEST_F(ChipTimingTest, AnAllCoreFlagWaitsForTheSlowest) {
+  Timing timing = timeOf(target, vectorKernel, 4, [](Stream &s, unsigned core) {
+    s.compute(core == 0 ? 10'000 : 1);
+    s.add(Opcode::CrossSet, {.from = Pipe::V, .scope = SyncScope::AllBlocks}, {number(1)});
+    s.add(Opcode::CrossWait, {.scope = SyncScope::AllBlocks}, {number(1)});
+    s.compute(core == 3 ? 10'000 : 1);
+  });
+  EXPECT_NEAR(timing.cycles, costs.launchCycles + 20'000 + costs.crossFlagCycles, 100);
+}
+
+TEST_F(ChipTimingTest, ALockSerializesWhateverItsFirstTicket) {
+  for (unsigned first : {0, 7}) {
+    Timing timing = timeOf(target, vectorKernel, 4, [=](Stream &s, unsigned core) {
+      View lock = view(Space::GM, 4096, {}, {}, DType::I64);
+      s.add(Opcode::Lock, {}, {number(first + core)}, {lock});
+      s.compute(10'000);
+      s.add(Opcode::Unlock, {}, {number(first + core + 1)}, {lock});
+    });
+    EXPECT_NEAR(timing.cycles,
+                costs.launchCycles + 4 * (10'000 + costs.hitLatency + costs.writeLatency), 200);
+  }
+}
+
+TEST_F(ChipTimingTest, ScalarLoadsMissOnceALine) {
+  auto loads = [&](uint64_t stride) {
+    return cycles([=](Stream &s, unsigned) {
+      for (uint64_t i = 0; i < 8; ++i)
+        s.add(Opcode::ScalarLoad, {}, {view(Space::GM, i * stride, {}, {})}, {number(0)});
+    });
+  };
+  EXPECT_NEAR(loads(4096) - loads(2), 7 * costs.missLatency, 5);
+}
+
+TEST_F(ChipTimingTest, ADeadlockEndsTheRun) {
+  Timing timing = timeOf(target, vectorKernel, 2, [](Stream &s, unsigned) {
+    s.wait(Pipe::MTE2, Pipe::V);
+    for (int i = 0; i < 100; ++i)
+      s.compute(1000);
+  });
+  EXPECT_EQ(timing.pipes[static_cast<size_t>(Pipe::V)].instructions, 0);
+}
+
+TEST_F(ChipTimingTest, TheTraceHasTracksAndArrows) {
+  std::ostringstream trace;
+  auto write = [](Stream &s, unsigned) {
+    s.load(0, tile);
+    s.order(Pipe::MTE2, Pipe::V);
+  };
+  EXPECT_EQ(timeOf(target, vectorKernel, 2, write, &trace).cycles,
+            timeOf(target, vectorKernel, 2, write).cycles);
+  for (const char *text : {"vector core 1", "MTE2", R"("ph":"s")", R"("ph":"f")", "32768"})
+    EXPECT_THAT(trace.str(), testing::HasSubstr(text));
+}
+
+TEST_F(ChipTimingTest, ManyRunsOnSeveralThreadsAgree) {
+  uint64_t expected = timeOf(target, vectorKernel, 48, reading(tile)).cycles;
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 4; ++i)
+    threads.emplace_back([&] {
+      for (int run = 0; run < 25; ++run)
+        EXPECT_EQ(timeOf(target, vectorKernel, 48, reading(tile)).cycles, expected);
+    });
+}
+
+} // namespace
+} // namespace foothill::test
