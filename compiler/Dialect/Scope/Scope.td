@@ -20,6 +20,6 @@ def ScopeOp : Op<Scope_Dialect, "scope",
 
 def ReturnOp : Op<Scope_Dialect, "return", [HasParent<"ScopeOp">, Pure, ReturnLike, Terminator]> {
   let arguments = (ins Variadic<AnyType>:$results);
-  let builders = [OpBuilder<(ins), "">];
+  let builders = [OpBuilder<(ins), "build($_builder, $_state, ValueRange());">];
   let assemblyFormat = "attr-dict ($results^ `:` type($results))?";
 }
