@@ -7,9 +7,8 @@ foothill_use_mlir(foothill-opt)
 target_link_libraries(foothill-opt PRIVATE FoothillCompiler MLIROptLib)
 
 foothill_sources(sources foothill)
-if(sources)
-  add_executable(foothill ${sources})
-  foothill_use_mlir(foothill)
-  target_link_libraries(foothill PRIVATE FoothillCompiler FoothillReference FoothillRuntime
-                                         CLI11::CLI11)
-endif()
+add_executable(foothill ${sources})
+foothill_use_mlir(foothill)
+target_link_libraries(foothill PRIVATE FoothillCompiler FoothillReference FoothillRuntime CLI11::CLI11)
+set_source_files_properties(foothill/Options.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_DEFINITIONS FOOTHILL_VERSION="${PROJECT_VERSION}")

@@ -26,4 +26,7 @@ mlir::LogicalResult selectEntry(mlir::ModuleOp module, llvm::StringRef name);
 mlir::LogicalResult lowerModule(mlir::ModuleOp module, const Target &target,
                                 const CompileOptions &options);
 
+/// Readies HIVM for `emitProgram` with its synchronisation untouched.
+mlir::LogicalResult prepareAsWritten(mlir::ModuleOp module, const Target &target);
+
 } // namespace foothill

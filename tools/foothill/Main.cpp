@@ -1,0 +1,35 @@
+#include "tools/foothill/Commands.h"
+
+#include <csignal>
+#include <iostream>
+
+using namespace foothill::cli;
+
+namespace {
+
+ExitStatus dispatch(const Options &options) {
+  try {
+    if (options.command == Command::Compile)
+      return compileCommand(options);
+    return options.command == Command::Targets ? targetsCommand(options) : runCommand(options);
+  } catch (const Diagnosed &) {
+    return BadInput;
+  } catch (const foothill::InputError &error) {
+    std::cerr << error.what() << '\n';
+  } catch (const std::bad_alloc &) {
+    std::cerr << options.file << ": error: this host has too little memory for the run\n";
+  } catch (const std::system_error &error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return BadInput;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  // A reader that leaves early, as `head` does, must not keep the files from being written.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::variant<Options, ExitStatus> parsed = parseCommandLine(argc, argv);
+  const auto *options = std::get_if<Options>(&parsed);
+  return options ? dispatch(*options) : std::get<ExitStatus>(parsed);
+}

@@ -1,0 +1,209 @@
+#include "tools/foothill/Options.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <thread>
+
+namespace foothill::cli {
+namespace {
+
+constexpr uint64_t mostBlocks = (1U << 31) - 1;
+constexpr uint64_t mostThreads = 1024;
+
+uint64_t parseCount(const std::string &option, const std::string &text, uint64_t least,
+                    uint64_t most) {
+  uint64_t value = 0;
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most)
+    throw CLI::ValidationError(option, "'" + text + "' is not a whole number from " +
+                                           std::to_string(least) + " to " + std::to_string(most));
+  return value;
+}
+
+Grid parseGrid(const std::string &text) {
+  std::vector<std::string> parts = CLI::detail::split(text, ',');
+  Grid grid{1, 1, 1};
+  if (parts.size() > grid.size())
+    throw CLI::ValidationError("--grid", "a grid has at most three extents");
+  uint64_t room = mostBlocks;
+  for (size_t axis = 0; axis < parts.size(); ++axis) {
+    grid[axis] = parseCount("--grid", parts[axis], 1, room);
+    room /= grid[axis];
+  }
+  return grid;
+}
+
+/// Adds options of a few kinds to one subcommand.
+struct Adder {
+  CLI::App &app;
+
+  CLI::Option *parsed(const std::string &name, const std::string &kind,
+                      const std::function<void(const std::string &)> &take,
+                      const std::string &help) const {
+    return app.add_option_function(name, take, help)->type_name(kind);
+  }
+
+  CLI::Option *text(const std::string &name, const std::string &kind, std::string &value,
+                    const std::string &help) const {
+    auto take = [name, &value](const std::string &given) {
+      if (given.empty())
+        throw CLI::ValidationError(name, "the value is empty");
+      value = given;
+    };
+    return parsed(name, kind, take, help);
+  }
+
+  CLI::Option *repeated(const std::string &name, const std::string &kind,
+                        std::vector<std::string> &values, const std::string &help) const {
+    return app.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+  }
+
+  template <typename T>
+  CLI::Option *count(const std::string &name, T &value, uint64_t least, uint64_t most,
+                     const std::string &help) const {
+    return parsed(
+        name, "N",
+        [=, &value](const std::string &given) { value = parseCount(name, given, least, most); },
+        help);
+  }
+
+  template <typename T, size_t size>
+  CLI::Option *choice(const std::string &name, T &value, const std::string_view (&words)[size],
+                      const std::string &help) const {
+    std::string kind = CLI::detail::join(words, "|");
+    auto take = [=, &value, &words](const std::string &given) {
+      size_t index = std::ranges::find(words, given) - words;
+      if (index == size)
+        throw CLI::ValidationError(name, "'" + given + "' is not one of " + kind);
+      value = static_cast<T>(index);
+    };
+    return parsed(name, kind, take, help);
+  }
+
+  CLI::Option *flag(const std::string &name, const std::function<void()> &take,
+                    const std::string &help) const {
+    return app.add_flag_callback(name, take, help);
+  }
+};
+
+void addSourceOptions(Adder add, Options &options) {
+  add.text("FILE", "", options.file, "MLIR at any level or a Program; - is standard input")
+      ->required();
+  add.text("--target", "NAME|FILE.toml", options.target,
+           std::string("Default: the file's own, else ") + defaultTargetName);
+  add.text("--entry", "F", options.entry, "Default: the marked or the only public function");
+}
+
+void addCompilerOptions(Adder add, Options &options) {
+  static constexpr std::string_view offOn[] = {"off", "on"};
+  add.choice("--multi-buffer", options.multiBuffer, offOn,
+             "Overlap transfers with work. Default: on");
+  add.flag(
+      "--explain", [&] { options.explain = true; },
+      "Say what was fused, and why the tiles were chosen");
+}
+
+void addLaunchOptions(Adder add, Options &options) {
+  add.repeated("--arg", "I=VALUE", options.arguments,
+               "x.npy, a number, random[:4x8] or zeros[:4x8]. Default: random");
+  add.repeated("--sweep", "I=A,B,...", options.sweeps,
+               "Run once for each value of a scalar, or extent of a buffer");
+  add.count("--seed", options.simulation.seed, 0, ~uint64_t{0},
+            "For random arguments and schedules. Default: 0");
+  CLI::Option *blocks = add.parsed(
+      "--blocks", "N",
+      [&](const std::string &given) {
+        options.grid = {static_cast<int64_t>(parseCount("--blocks", given, 1, mostBlocks)), 1, 1};
+      },
+      "Default: the compiler's choice");
+  add.parsed(
+         "--grid", "X,Y,Z", [&](const std::string &given) { options.grid = parseGrid(given); },
+         "The blocks, for a kernel with program ids")
+      ->excludes(blocks);
+}
+
+void addRunOptions(Adder add, Options &options) {
+  addLaunchOptions(add, options);
+  SimulationOptions &simulation = options.simulation;
+  CLI::Option *verify =
+      add.flag("--verify", [&] { options.verify = true; }, "Compare the values with the reference");
+  CLI::Option *out = add.text("--out", "DIR", options.outFolder,
+                              "Write resultI.npy, and argI.npy for each buffer written");
+  add.text("--report", "F", options.report, "Write a JSON report");
+  CLI::Option *sarif = add.text("--sarif", "F", options.sarif, "Write the findings as SARIF");
+  CLI::Option *trace =
+      add.text("--trace", "F", options.trace, "Write a trace for Perfetto or Chrome");
+  CLI::Option *schedule =
+      add.choice("--schedule", simulation.schedule, enumNames(Schedule{}),
+                 "When effects reach memory, so that a race gives a wrong value");
+  CLI::Option *noTiming =
+      add.flag(
+             "--no-timing", [&] { simulation.timing = false; }, "Skip the timing model")
+          ->excludes(trace);
+  add.flag("--no-check", [&] { simulation.check = false; }, "Skip the checker");
+  add.flag(
+         "--timing-only", [&] { simulation.check = simulation.values = false; },
+         "Skip the checker, and values that no branch or address needs")
+      ->excludes(verify, out, sarif, schedule, noTiming);
+  add.app.get_option("--sweep")->excludes(out, trace);
+  add.count("--threads", simulation.threads, 1, mostThreads,
+            "Host threads. Default: one for each processor");
+  add.count("--max-instructions", simulation.maxInstructions, 1, ~uint64_t{0},
+            "Give up after so many. Default: " + std::to_string(simulation.maxInstructions));
+}
+
+} // namespace
+
+std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
+  Options options;
+  options.simulation.threads = std::max(1U, std::thread::hardware_concurrency());
+  CLI::App app("Compiles Ascend NPU kernels and runs them on a model of the chip.", "foothill");
+  app.set_version_flag("--version", "foothill " FOOTHILL_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(36);
+  auto command = [&](const std::string &name, Command which, const std::string &help) {
+    return Adder{
+        *app.add_subcommand(name, help)->callback([&options, which] { options.command = which; })};
+  };
+
+  Adder run = command("run", Command::Run, "Compile, run, check and time a kernel");
+  addSourceOptions(run, options);
+  addCompilerOptions(run, options);
+  addRunOptions(run, options);
+
+  Adder check = command("check", Command::Check, "Run HIVM with its synchronisation as written");
+  addSourceOptions(check, options);
+  addRunOptions(check, options);
+
+  Adder compile =
+      command("compile", Command::Compile, "Write a Program, or the IR on the way to it");
+  addSourceOptions(compile, options);
+  addCompilerOptions(compile, options);
+  compile.text("-o,--output", "OUT", options.output, "Default for text: standard output");
+  compile.choice("--emit", options.emit, enumNames(Emit{}), "Default: program");
+
+  command("targets", Command::Targets, "List the chips, or show one as TOML")
+      .text("TARGET", "", options.target, "A name or a TOML file");
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) {
+      std::cerr << app.help();
+      return BadInput;
+    }
+    if (options.command == Command::Compile && options.emit == Emit::Program &&
+        options.output.empty())
+      throw CLI::ValidationError(
+          "compile", "say where the Program goes with -o OUT, or ask for text with --emit");
+  } catch (const CLI::Success &request) {
+    app.exit(request);
+    return Fine;
+  } catch (const CLI::ParseError &error) {
+    std::cerr << "error: " << error.what() << "\nRun with --help for the options.\n";
+    return BadInput;
+  }
+  options.simulation.warnRedundantSync = options.command == Command::Check;
+  return options;
+}
+
+} // namespace foothill::cli

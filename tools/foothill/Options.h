@@ -1,0 +1,44 @@
+// The command line. docs/command-line.md describes it.
+#pragma once
+
+#include "runtime/Launch.h"
+
+#include <variant>
+
+namespace foothill::cli {
+
+enum ExitStatus : uint8_t { Fine = 0, FoundError = 1, BadInput = 2 };
+
+enum class Command : uint8_t { Run, Check, Compile, Targets };
+
+enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly };
+FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm")
+
+struct Options {
+  Command command = Command::Run;
+  std::string file;
+  std::string target;
+
+  std::string entry;
+  bool multiBuffer = true;
+  bool explain = false;
+  Emit emit = Emit::Program;
+
+  std::vector<std::string> arguments;
+  std::vector<std::string> sweeps;
+  Grid grid{};
+  SimulationOptions simulation;
+  bool verify = false;
+
+  // Paths to write, or empty.
+  std::string output;
+  std::string outFolder;
+  std::string report;
+  std::string trace;
+  std::string sarif;
+};
+
+/// Gives the exit status instead, after printing help or a usage error.
+std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv);
+
+} // namespace foothill::cli

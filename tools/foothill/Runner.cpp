@@ -1,0 +1,82 @@
+#include "tools/foothill/Runner.h"
+
+#include "simulator/program/Assembly.h"
+#include "simulator/report/Text.h"
+#include "tools/foothill/Progress.h"
+
+namespace foothill::cli {
+namespace {
+
+HostValue hostValueOf(const Tensor &tensor, bool isBuffer) {
+  if (isBuffer)
+    return {tensor.type, tensor.shape, tensor.data()};
+  return {.type = tensor.type, .bits = tensor.bitsAt(0)};
+}
+
+/// After any other error, the reference could leave its buffers or never end.
+bool isSafeToEvaluate(const Report &report) {
+  return llvm::all_of(report.findings, [](const Finding &finding) {
+    return finding.severity != Severity::Error || finding.kind == FindingKind::Race;
+  });
+}
+
+/// An access may be out of bounds only because nobody said how large the buffer is.
+void blameDefaultSizes(const BoundArguments &bound, Report &report) {
+  if (bound.defaultSized.empty())
+    return;
+  std::string sizes;
+  for (size_t index : bound.defaultSized)
+    sizes += concat(sizes.empty() ? "" : ", ", "argument ", index, " is ",
+                    describeType(bound.values[index].type, bound.values[index].shape));
+  for (Finding &finding : report.findings)
+    if (finding.kind == FindingKind::OutOfBounds)
+      finding.fix += concat(finding.fix.empty() ? "" : "\n", "if a default size is the cause (",
+                            sizes, "), give the real one with --arg I=random:SHAPE");
+}
+
+} // namespace
+
+bool hasFailed(const Report &report) {
+  return report.hasErrors() || (report.verification && !report.verification->ok);
+}
+
+Outcome Runner::run(const ArgumentSpecs &specs, std::ostream *trace) {
+  SimulationOptions simulation = options.simulation;
+  BoundArguments bound = bindArguments(
+      program, specs,
+      {simulation.seed, simulation.threads, simulation.values || readsDataIntoRegisters(program)});
+  std::vector<Tensor> before;
+  if (options.verify)
+    llvm::append_range(before, llvm::map_range(bound.values, std::mem_fn(&Tensor::clone)));
+
+  Outcome outcome{bound.values};
+  {
+    Progress progress;
+    simulation.trace = trace;
+    simulation.progress = std::bind_front(&Progress::update, &progress);
+    outcome.launched = launch(program, source.target(), bound.values, options.grid, simulation);
+  }
+  Report &report = outcome.launched.report;
+  blameDefaultSizes(bound, report);
+  if (options.verify && isSafeToEvaluate(report))
+    report.verification = verify(before, outcome);
+  return outcome;
+}
+
+Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &outcome) {
+  const LaunchResult &launched = outcome.launched;
+  SimulatedRun run;
+  for (auto [index, parameter] : llvm::enumerate(program.parameters)) {
+    run.arguments.push_back(hostValueOf(before[index], parameter.isBuffer));
+    run.finalArguments.push_back(
+        launched.written[index] ? hostValueOf(outcome.arguments[index], true) : HostValue());
+  }
+  for (const Tensor &result : launched.results)
+    run.results.push_back(hostValueOf(result, true));
+  run.grid =
+      options.grid == Grid{} ? Grid{std::max(launched.report.blocks, 1U), 1, 1} : options.grid;
+  run.vectorCoresPerBlock = source.target().vectorCoresPerBlock();
+  return source.verify(run);
+}
+
+} // namespace foothill::cli

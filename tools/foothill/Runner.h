@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/Arguments.h"
+#include "tools/foothill/Source.h"
+
+namespace foothill::cli {
+
+struct Outcome {
+  std::vector<Tensor> arguments; ///< As the run left them.
+  LaunchResult launched;
+};
+
+/// A compiled kernel, to be run once or on several sets of arguments.
+class Runner {
+public:
+  explicit Runner(const Options &options)
+      : options(options), source(options), program(source.compileToProgram()) {}
+
+  /// Binds the arguments, simulates, and verifies if asked to.
+  Outcome run(const ArgumentSpecs &specs, std::ostream *trace);
+
+  const Options &options;
+  Source source;
+  const Program program;
+
+private:
+  Verification verify(const std::vector<Tensor> &before, const Outcome &outcome);
+};
+
+/// Whether a report calls for exit status 1.
+bool hasFailed(const Report &report);
+
+/// Runs every combination of the values of `--sweep`, printing a line for each. Gives the last
+/// run's report with the findings and the worst verification of all.
+Report sweep(Runner &runner, const ArgumentSpecs &specs, std::ostream &out);
+
+} // namespace foothill::cli

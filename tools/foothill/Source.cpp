@@ -1,0 +1,114 @@
+#include "tools/foothill/Source.h"
+
+#include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Emit/Emit.h"
+#include "compiler/Pipelines/Compile.h"
+#include "compiler/Pipelines/Reader.h"
+#include "compiler/Pipelines/Registration.h"
+#include "simulator/program/ProgramFile.h"
+#include "simulator/program/Verify.h"
+#include "tools/foothill/Commands.h"
+
+#include <filesystem>
+
+namespace foothill::cli {
+namespace {
+
+void require(bool succeeded) {
+  if (!succeeded)
+    throw Diagnosed{};
+}
+
+} // namespace
+
+Source::Source(const Options &options) : options(options) {
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(options.file);
+  if (!buffer)
+    throw InputError("cannot read it: " + buffer.getError().message(), {options.file});
+  if (isProgramFile((*buffer)->getBuffer())) {
+    loadProgram((*buffer)->getBuffer(), (*buffer)->getBufferIdentifier().str());
+    return;
+  }
+  sources.AddNewSourceBuffer(std::move(*buffer), {});
+  loadModule();
+}
+
+void Source::loadProgram(std::string_view bytes, const std::string &name) {
+  stored = deserializeProgram(bytes, name);
+  if (options.verify || options.explain || !options.multiBuffer || options.emit == Emit::HFusion ||
+      options.emit == Emit::HIVM)
+    throw InputError("this is a compiled Program; --verify, --explain, --multi-buffer and "
+                     "--emit=hfusion|hivm need its source",
+                     {name});
+  if (!options.entry.empty() && options.entry != stored->name)
+    throw InputError("this Program has only the entry '" + stored->name + "'", {name});
+  chip = loadTarget(options.target.empty() ? stored->target : options.target);
+}
+
+void Source::loadModule() {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  context.emplace(registry, mlir::MLIRContext::Threading::DISABLED);
+  context->printOpOnDiagnostic(false);
+  diagnostics.emplace(sources, &*context);
+  if (!options.target.empty())
+    setTarget(&*context, loadTarget(options.target));
+
+  module = readModule(sources, &*context);
+  require(module && succeeded(selectEntry(*module, options.entry)));
+  const Target *found = findTarget(*module);
+  require(found != nullptr);
+  chip = *found;
+  if (options.verify)
+    original = module->clone();
+}
+
+void Source::lower() {
+  if (options.command == Command::Check)
+    return require(succeeded(prepareAsWritten(*module, chip)));
+  // The account must not mix with IR or a report on standard output.
+  bool outputIsTaken = options.command == Command::Compile
+                           ? options.output.empty() || options.output == "-"
+                           : options.report == "-";
+  CompileOptions settings;
+  settings.until = options.emit == Emit::HFusion ? Stage::HFusion : Stage::HIVM;
+  settings.multiBuffer = options.multiBuffer;
+  if (options.explain)
+    settings.explain = outputIsTaken ? &llvm::errs() : &llvm::outs();
+  mlir::LogicalResult lowered = lowerModule(*module, chip, settings);
+  if (options.explain) {
+    llvm::outs().flush();
+    llvm::outs().clear_error();
+  }
+  require(succeeded(lowered));
+}
+
+std::string Source::compileToText() {
+  lower();
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  out << *module << '\n';
+  return text;
+}
+
+Program Source::compileToProgram() {
+  if (stored)
+    return std::move(*stored);
+  lower();
+  mlir::FailureOr<Program> program = emitProgram(*module, chip);
+  require(succeeded(program));
+  verifyProgram(*program, options.file);
+  // A target file's own name would later be taken for that of a built-in target.
+  if (std::error_code ignored; std::filesystem::is_regular_file(options.target, ignored))
+    program->target = std::filesystem::absolute(options.target);
+  return std::move(*program);
+}
+
+Verification Source::verify(const SimulatedRun &run) {
+  mlir::OwningOpRef<mlir::ModuleOp> input = original->clone();
+  mlir::FailureOr<Verdict> verdict = verifyRun(*input, run);
+  require(succeeded(verdict));
+  return {verdict->ok, verdict->maxAbsError, verdict->reference, verdict->worst};
+}
+
+} // namespace foothill::cli

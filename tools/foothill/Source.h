@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compiler/Reference/Reference.h"
+#include "tools/foothill/Options.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace foothill::cli {
+
+/// The file that a command is given: MLIR at any level, or a Program. Failures throw InputError or
+/// Diagnosed.
+class Source {
+public:
+  explicit Source(const Options &options);
+
+  const Target &target() const { return chip; }
+
+  /// Lowers the IR as far as the command asks, and gives its text.
+  std::string compileToText();
+  /// Call either this or `compileToText`, once.
+  Program compileToProgram();
+
+  /// Evaluates the IR as it was read.
+  Verification verify(const SimulatedRun &run);
+
+private:
+  void loadProgram(std::string_view bytes, const std::string &name);
+  void loadModule();
+  void lower();
+
+  const Options &options;
+  Target chip;
+  std::optional<Program> stored;
+  llvm::SourceMgr sources;
+  std::optional<mlir::MLIRContext> context;
+  std::optional<mlir::SourceMgrDiagnosticHandler> diagnostics;
+  mlir::OwningOpRef<mlir::ModuleOp> original;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+};
+
+} // namespace foothill::cli
