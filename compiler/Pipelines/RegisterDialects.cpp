@@ -1,5 +1,6 @@
 #include "compiler/Pipelines/Registration.h"
 
+#include "compiler/Dialect/AVE/AVE.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/HACC.h"
@@ -78,6 +79,7 @@ void foothill::registerDialects(DialectRegistry &registry) {
   registerStockDialects(registry);
   registry.insert<FoothillDialect>();
   registry.insert<annotation::AnnotationDialect, hacc::HACCDialect, hivm::HIVMDialect,
-                  memref_ext::MemRefExtDialect, scope::ScopeDialect, symbol::SymbolDialect>();
+                  hivmave::AVEDialect, memref_ext::MemRefExtDialect, scope::ScopeDialect,
+                  symbol::SymbolDialect>();
   registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect>();
 }

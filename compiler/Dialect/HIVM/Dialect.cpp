@@ -21,6 +21,8 @@ void HIVMDialect::initialize() {
   addElementwiseOps();
   addVectorOps();
   addCubeOps();
+  addIrregularOps();
+  addLibraryOps();
   addInterfaces<foothill::InlineFreely>();
 }
 

@@ -1,0 +1,110 @@
+#include "compiler/Pipelines/Respell.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using llvm::StringRef;
+
+namespace foothill {
+
+constexpr size_t nowhere = StringRef::npos;
+
+/// Where the token after the one at `at` starts. Strings, comments and arrows count as one token,
+/// and everything else as one for each character.
+static size_t nextToken(StringRef text, size_t at) {
+  StringRef rest = text.drop_front(at);
+  if (rest.starts_with("//"))
+    return std::min(text.find_first_of("\r\n", at), text.size());
+  if (rest.starts_with("->") || rest.starts_with("<="))
+    return at + 2;
+  if (text[at] != '"')
+    return at + 1;
+  for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at)
+    at += text[at] == '\\' ? 1 : 0;
+  return std::min(at + 1, text.size());
+}
+
+/// The offset just past the `>` that closes the first `<` from `at` on.
+static size_t endOfAngles(StringRef text, size_t at) {
+  for (int depth = 0; at < text.size(); at = nextToken(text, at)) {
+    depth += text[at] == '<' ? 1 : 0;
+    if (text[at] == '>' && --depth <= 0)
+      return at + 1;
+  }
+  return nowhere;
+}
+
+static size_t findToken(StringRef text, size_t at, char token) {
+  while (at < text.size() && text[at] != token)
+    at = nextToken(text, at);
+  return at < text.size() ? at : nowhere;
+}
+
+static void blank(std::string &text, size_t from, size_t to) {
+  if (to == nowhere)
+    return;
+  for (size_t at = from; at < to; ++at)
+    if (text[at] != '\n')
+      text[at] = ' ';
+}
+
+/// Newer versions write `: from to to` after the casts between tensors and memrefs. MLIR 19 takes
+/// the memref alone.
+static void dropTensorType(std::string &text, size_t op, bool tensorComesFirst) {
+  StringRef view = text;
+  size_t colon = findToken(view, op, ':');
+  if (size_t brace = findToken(view.take_front(colon), op, '{'); brace != nowhere)
+    colon = findToken(view, findToken(view, brace, '}'), ':');
+  size_t firstEnd = endOfAngles(view, colon);
+  size_t keyword = view.find_first_not_of(" \t\r\n", firstEnd);
+  StringRef rest = view.substr(keyword);
+  if (!rest.consume_front("to") || rest.empty() || !llvm::isSpace(rest.front()))
+    return;
+  if (tensorComesFirst)
+    blank(text, colon + 1, keyword + 2);
+  else
+    blank(text, keyword, endOfAngles(view, keyword));
+}
+
+static void keepLastDump(std::string &text) {
+  size_t banner = StringRef(text).rfind("// -----// IR Dump ");
+  if (banner != nowhere && (banner == 0 || text[banner - 1] == '\n'))
+    blank(text, 0, banner);
+}
+
+std::string respell(StringRef original) {
+  std::string text = original.str();
+  if (original.starts_with("\xEF\xBB\xBF"))
+    blank(text, 0, 3);
+  keepLastDump(text);
+  for (size_t at = 0; at < text.size(); at = nextToken(text, at)) {
+    StringRef rest = StringRef(text).drop_front(at);
+    if (rest.starts_with("bufferization.to_tensor ")) {
+      dropTensorType(text, at, false);
+    } else if (rest.starts_with("bufferization.to_buffer ") ||
+               rest.starts_with("bufferization.to_memref ")) {
+      StringRef name = "bufferization.to_memref";
+      llvm::copy(name, text.begin() + ptrdiff_t(at));
+      dropTensorType(text, at, true);
+    } else if (rest.starts_with(", #ave.vector_layout<")) {
+      blank(text, at, endOfAngles(text, at));
+    }
+  }
+  return text;
+}
+
+std::optional<size_t> findDeepNesting(StringRef text, unsigned limit) {
+  std::string open;
+  for (size_t at = 0; at < text.size(); at = nextToken(text, at)) {
+    if (size_t kind = StringRef("([{<").find(text[at]); kind != nowhere) {
+      if (!text.drop_front(at).starts_with("<="))
+        open.push_back(")]}>"[kind]);
+      if (open.size() > limit)
+        return at;
+    } else if (!open.empty() && text[at] == open.back()) {
+      open.pop_back();
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace foothill

@@ -1,0 +1,18 @@
+// Turns the text of other versions of MLIR into text that MLIR 19 parses.
+#pragma once
+
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+
+namespace foothill {
+
+/// Every character that is kept stays at its line and column. Of a log of IR dumps, only the last
+/// is kept.
+std::string respell(llvm::StringRef text);
+
+/// The offset of the first bracket that is nested deeper than `limit`.
+std::optional<size_t> findDeepNesting(llvm::StringRef text, unsigned limit);
+
+} // namespace foothill
