@@ -1,5 +1,10 @@
 #include "compiler/Pipelines/Registration.h"
 
+#include "compiler/Conversion/Generalize/Passes.h"
+
 #include "mlir/Transforms/Passes.h"
 
-void foothill::registerPasses() { mlir::registerTransformsPasses(); }
+void foothill::registerPasses() {
+  mlir::registerTransformsPasses();
+  registerGeneralizePasses();
+}

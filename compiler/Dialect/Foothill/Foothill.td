@@ -14,7 +14,7 @@ def RoundingAttr : Attr<I32Attr.predicate, "a rounding mode"> {
   let constBuilderCall = "$_builder.getI32IntegerAttr(static_cast<int32_t>($0))";
 }
 
-def Number : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
+def Number : AnyTypeOf<[AnyInteger, AnyFloat]>;
 
 def ConvertOp : Op<Foothill_Dialect, "convert", [Pure]> {
   let summary = "Converts a number as the chip does";
@@ -26,7 +26,8 @@ def ConvertOp : Op<Foothill_Dialect, "convert", [Pure]> {
     The value is rounded once, by `rint`, `round`, `floor`, `ceil`, `trunc` or `odd`. From a float
     to the same float, it is rounded to a whole number. An integer result that does not fit
     saturates, or with `wrap` keeps its low bits. A NaN gives the integer 0. An `i1` source is 0 or
-    1, and an `i1` result says whether the source differs from zero.
+    1, and an `i1` result says whether the source differs from zero, or with `wrap` is an integer's
+    lowest bit. Only the attributes say whether an integer has a sign.
   }];
 
   let arguments = (ins Number:$source, RoundingAttr:$rounding, UnitAttr:$wrap,
