@@ -65,10 +65,26 @@ static void dropTensorType(std::string &text, size_t op, bool tensorComesFirst) 
     blank(text, keyword, endOfAngles(view, keyword));
 }
 
+/// A dump is often saved with whatever else the compiler printed after it.
 static void keepLastDump(std::string &text) {
-  size_t banner = StringRef(text).rfind("// -----// IR Dump ");
-  if (banner != nowhere && (banner == 0 || text[banner - 1] == '\n'))
-    blank(text, 0, banner);
+  StringRef view = text;
+  size_t banner = view.rfind("// -----// IR Dump ");
+  if (banner == nowhere || (banner != 0 && text[banner - 1] != '
+'))
+    return;
+  blank(text, 0, banner);
+  size_t lastBrace = view.rfind("
+}");
+  if (lastBrace == nowhere)
+    return;
+  for (size_t line = view.find('
+', lastBrace + 1); line != nowhere;) {
+    size_t next = view.find('
+', line + 1);
+    if (!view.substr(line + 1).starts_with("#"))
+      blank(text, line, std::min(next, text.size()));
+    line = next;
+  }
 }
 
 std::string respell(StringRef original) {
@@ -85,6 +101,8 @@ std::string respell(StringRef original) {
       StringRef name = "bufferization.to_memref";
       llvm::copy(name, text.begin() + ptrdiff_t(at));
       dropTensorType(text, at, true);
+    } else if (StringRef older = " syn_instr_mode = "; rest.starts_with(older)) {
+      text.replace(at, older.size(), " sync_instr_mode =");
     } else if (rest.starts_with(", #ave.vector_layout<")) {
       blank(text, at, endOfAngles(text, at));
     }

@@ -98,7 +98,8 @@ int main(int argc, char **argv) {
     return process(job, std::move(chunk), output);
   };
   if (failed(splitAndProcessBuffer(std::move(input), processChunk, stream,
-                                   job.config.inputSplitMarker(), std::as_const(job.config).outputSplitMarker())))
+                                   job.config.inputSplitMarker(),
+                                   std::as_const(job.config).outputSplitMarker())))
     return 1;
   std::unique_ptr<llvm::ToolOutputFile> output = openOutputFile(outputName, &problem);
   if (!output)

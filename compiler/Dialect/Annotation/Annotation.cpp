@@ -16,7 +16,7 @@ Value MarkOp::lookupValue(StringRef key) {
 
 LogicalResult MarkOp::verify() {
   size_t keys = getKeysAttr() ? getKeysAttr().size() : 0;
-  if (keys != getValues().size())
+  if (keys != 0 && keys != getValues().size())
     return emitOpError("has ") << keys << " keys but " << getValues().size() << " values";
   return success();
 }

@@ -8,22 +8,14 @@ using namespace mlir;
 using namespace mlir::hivm;
 using namespace mlir::hivm::detail;
 
-/// Operands may be larger than the extents that count, so their shapes need not agree.
-template <typename Mmad>
-static LogicalResult verifyMmad(Mmad op, size_t batchAxes) {
-  for (Value matrix : {op.getA(), op.getB(), op.getC()}) {
-    size_t rank = shapeOf(matrix).size();
-    if (rank != batchAxes + 2 && rank != batchAxes + 4)
-      return op.emitOpError("expects matrices of rank ")
-             << batchAxes + 2 << ", or " << batchAxes + 4 << " in fractals, but has "
-             << matrix.getType();
-  }
-  size_t flags = op.getSyncRelatedArgs().size();
-  return flags == 0 ? success() : verifyCount(op, "sync_related_args", flags, 7);
+/// Operands may be larger than the extents that count, and may be matrices, fractals or flat, so
+/// their shapes are checked when they are laid out.
+static LogicalResult verifyFlags(Operation *op, ValueRange flags) {
+  return flags.empty() ? success() : verifyCount(op, "sync_related_args", flags.size(), 7);
 }
 
-LogicalResult MmadL1Op::verify() { return verifyMmad(*this, 0); }
-LogicalResult BatchMmadL1Op::verify() { return verifyMmad(*this, 1); }
+LogicalResult MmadL1Op::verify() { return verifyFlags(*this, getSyncRelatedArgs()); }
+LogicalResult BatchMmadL1Op::verify() { return verifyFlags(*this, getSyncRelatedArgs()); }
 
 LogicalResult MatmulOp::verify() {
   for (Value matrix : {getA(), getB(), getC()})

@@ -64,8 +64,11 @@ static LogicalResult verifySourceTypes(ElementwiseOpInterface op) {
 
 static LogicalResult verifyElementwise(Operation *operation, size_t inputs) {
   auto op = cast<ElementwiseOpInterface>(operation);
+  // A wide product may keep its lower half too, in a destination before that of the upper.
+  bool keepsBoth = isa<VMulExtOp, VMulExtUiOp>(op) && op.getDst().size() == 2 &&
+                   op.getDst()[0].getType() == op.getDst()[1].getType();
   if (failed(verifyCount(op, "sources", op.getSrc().size(), inputs)) ||
-      failed(verifyCount(op, "destination", op.getDst().size(), 1)))
+      failed(verifyCount(op, "destination", op.getDst().size(), keepsBoth ? 2 : 1)))
     return failure();
   size_t rank = shapeOf(op.getDst().front()).size();
   if (!op.getBroadcast().empty() && !op.getTranspose().empty())

@@ -112,7 +112,7 @@ LogicalResult LoadOp::verify() {
   if ((padsWithValue || getInitOutBuffer()) && !getPadValue())
     return emitOpError("pads, and so needs a pad_value");
   return success(succeeded(verifyCopy(*this, getPadMode().has_value(), getPadValue())) &&
-                 succeeded(verifyPath(*this, Space::GM, {Space::UB, Space::L1})));
+                 succeeded(verifyPath(*this, Space::GM, {Space::UB, Space::L1, Space::L0C})));
 }
 
 LogicalResult StoreOp::verify() {
@@ -134,7 +134,13 @@ LogicalResult ND2NZOp::verify() {
   return verifyConversionOfLayout(*this, Space::GM, Space::L1);
 }
 
-LogicalResult NZ2NDOp::verify() { return verifyConversionOfLayout(*this, Space::L1, Space::GM); }
+LogicalResult NZ2NDOp::verify() {
+  // TileLang also writes this op for a plain fixpipe.
+  if (spaceOf(getSrc().getType()) == Space::L0C)
+    return verifyPath(*this, Space::L0C, Space::GM);
+  return verifyConversionOfLayout(*this, Space::L1, Space::GM);
+}
+
 LogicalResult L12UBOp::verify() { return verifyConversionOfLayout(*this, Space::L1, Space::UB); }
 LogicalResult AtomicCasOp::verify() { return verifyCount(*this, "sources", getSrc().size(), 2); }
 

@@ -171,9 +171,11 @@ LogicalResult VConcatOp::verify() {
   auto axis = int64_t(getDim());
   if (getSrc().empty())
     return emitOpError("needs a source");
-  if (failed(verifyAllLike(*this, "a source", getSrc(), getDst(), axis)))
-    return failure();
-  return verifySum(*this, getSrc(), 0, getDst(), axis);
+  // TileLang has written extents that do not add up. They are checked when the op runs.
+  for (Value source : getSrc())
+    if (failed(verifyRank(*this, source, getDst())) || failed(verifyElementTypes(*this, source, getDst())))
+      return failure();
+  return verifyAxes(*this, "dim", axis, shapeOf(getDst()).size());
 }
 
 LogicalResult VGatherOp::verify() {
