@@ -23,16 +23,17 @@ struct Group {
 };
 
 bool mayJoin(const Buffer &a, const Buffer &b, Sharing sharing) {
-  if ((a.slots > 1 || b.slots > 1) && a.loop != b.loop)
+  if (sharing == Sharing::None || ((a.slots > 1 || b.slots > 1) && a.loop != b.loop))
     return false;
   int transferred = a.transferred + b.transferred;
   return sharing == Sharing::Tightest || transferred <= (sharing == Sharing::VectorOnly ? 0 : 1);
 }
 
 Span heldSpan(const Buffer &buffer, Sharing sharing) {
-  if (!buffer.transferred && buffer.slots == 1)
+  if (sharing != Sharing::None && !buffer.transferred && buffer.slots == 1)
     return buffer.live;
   switch (sharing) {
+  case Sharing::None:
   case Sharing::VectorOnly:
     return {0, std::numeric_limits<int>::max() - 1};
   case Sharing::BetweenNests:
@@ -66,7 +67,7 @@ public:
     }
   }
 
-  bool pack(Plan &plan) {
+  bool pack(Plan &plan, bool allowBankConflicts) {
     leastTop = peakBytes;
     if (peakBytes > problem.capacity)
       return false;
@@ -75,8 +76,11 @@ public:
     auto bySize = [](const Group &group) { return -group.whole.bytes; };
     auto byLength = [](const Group &group) { return int64_t{group.held.first} - group.held.last; };
     auto byStart = [](const Group &group) { return int64_t{group.held.first}; };
-    if (!(problem.bankStride && place(byLength, true)) && !place(bySize, false) &&
-        !place(byLength, false) && !place(byStart, false))
+    auto placeSomehow = [&](bool avoidBanks) {
+      return place(bySize, avoidBanks) || place(byLength, avoidBanks) || place(byStart, avoidBanks);
+    };
+    if (!placeSomehow(problem.bankStride != 0) &&
+        !(allowBankConflicts && problem.bankStride && placeSomehow(false)))
       return false;
     for (size_t group : groupOf)
       plan.addresses.push_back(groups[group].addresses);
@@ -237,16 +241,19 @@ Span Span::joined(Span other) const {
 Plan planMemory(Problem problem) {
   Plan plan;
   do {
-    for (Sharing sharing :
-         {Sharing::VectorOnly, Sharing::BetweenNests, Sharing::BetweenLoops, Sharing::Tightest}) {
+    for (Sharing sharing : {Sharing::None, Sharing::VectorOnly, Sharing::BetweenNests,
+                            Sharing::BetweenLoops, Sharing::Tightest}) {
+      if (sharing == Sharing::None && !problem.keepApart)
+        continue;
       plan.sharing = sharing;
       Packer packer(problem, sharing, /*inPlace=*/true);
-      if (packer.pack(plan))
+      // Sharing between nests costs less than bank conflicts do.
+      if (packer.pack(plan, /*allowBankConflicts=*/sharing != Sharing::VectorOnly))
         return plan;
       packer.explainFailure(plan);
     }
     // A chain is as large as its largest member throughout, so it can be the wrong choice.
-    if (!problem.inPlace.empty() && Packer(problem, Sharing::Tightest, false).pack(plan))
+    if (!problem.inPlace.empty() && Packer(problem, Sharing::Tightest, false).pack(plan, true))
       return plan;
   } while (problem.mayDropSlots && dropSlots(problem));
   return plan;

@@ -51,10 +51,12 @@ struct Problem {
   std::vector<BufferPair> readTogether;
   int64_t bankStride = 0;
   bool mayDropSlots = true;
+  bool keepApart = false; ///< Whether to begin with no sharing at all.
 };
 
 /// Which buffers may share bytes, from the roomiest plan to the tightest.
 enum class Sharing : uint8_t {
+  None,
   VectorOnly,   ///< Those that only the vector pipe touches.
   BetweenNests, ///< Also transferred ones, if they are in different loop nests.
   BetweenLoops, ///< Also those of loops that follow one another in a nest.

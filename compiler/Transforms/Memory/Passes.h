@@ -1,0 +1,18 @@
+#pragma once
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace foothill {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compiler/Transforms/Memory/Passes.h.inc"
+
+/// Adds to a module's pass manager what takes device functions from allocations to addresses.
+/// `multiBuffer` marks buffers for rotation; marks that are already there count either way. With
+/// `keepSlots`, a kernel that fits only with fewer slots is an overflow.
+void buildMemoryPipeline(mlir::OpPassManager &manager, bool multiBuffer, bool keepSlots = false);
+
+} // namespace foothill

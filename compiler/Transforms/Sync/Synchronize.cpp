@@ -1,0 +1,145 @@
+#include "compiler/Transforms/Sync/Synchronize.h"
+#include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Transforms/Sync/KernelModel.h"
+#include "compiler/Transforms/Sync/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace foothill {
+#define GEN_PASS_DEF_INJECTSYNC
+#define GEN_PASS_DEF_GRAPHSYNCSOLVER
+#define GEN_PASS_DEF_INJECTBLOCKSYNC
+#include "compiler/Transforms/Sync/Passes.h.inc"
+
+namespace {
+
+using sync::KernelModel;
+
+bool isFence(Operation *op) {
+  auto barrier = dyn_cast_if_present<hivm::PipeBarrierOp>(op);
+  return barrier && hivm::toPipe(barrier.getPipe()) == Pipe::All;
+}
+
+void fenceBefore(Operation *op) {
+  if (!isFence(op) && !isFence(op->getPrevNode()))
+    OpBuilder(op).create<hivm::PipeBarrierOp>(op->getLoc(), Pipe::All);
+}
+
+template <typename Predicate>
+bool anyOp(func::FuncOp function, Predicate holds) {
+  return function.getBody()
+      .walk([&](Operation *op) { return WalkResult(failure(holds(op))); })
+      .wasInterrupted();
+}
+
+bool isUnstructured(func::FuncOp function) {
+  return anyOp(function, [](Operation *op) { return op->getNumSuccessors() != 0; });
+}
+
+/// Whether an op may run any pipe on any buffer, for all that is known of it.
+bool isOpaque(Operation *op) {
+  return (touchesBuffers(op) || isa<func::CallOp>(op)) && !sync::pipesUsedBy(op) &&
+         !isa<hivm::SyncBlockLockOp, hivm::SyncBlockUnlockOp, hivm::FreeLockVarOp>(op);
+}
+
+template <typename Base>
+struct PipeSyncPass : Base {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = this->getOperation();
+    const std::string &mode = this->syncMode;
+    if (mode != "normal" && mode != "barrier-all") {
+      function.emitError() << "unknown sync-mode '" << mode << "'; it is normal or barrier-all";
+      return this->signalPassFailure();
+    }
+    if (!runsOnDevice(function) || function->hasAttr("hivm.vector_function"))
+      return;
+    // The work under a lock must be over before another block gets it.
+    function.walk([](hivm::SyncBlockUnlockOp unlock) { fenceBefore(unlock); });
+    sync::orderPipes(function, mode == "barrier-all");
+    if (anyOp(function, touchesBuffers))
+      function.walk([](func::ReturnOp exit) { fenceBefore(exit); });
+  }
+};
+
+struct InjectSync : PipeSyncPass<impl::InjectSyncBase<InjectSync>> {
+  using PipeSyncPass::PipeSyncPass;
+};
+
+struct GraphSyncSolver : PipeSyncPass<impl::GraphSyncSolverBase<GraphSyncSolver>> {
+  using PipeSyncPass::PipeSyncPass;
+};
+
+struct InjectBlockSync : impl::InjectBlockSyncBase<InjectBlockSync> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    auto joinsCubeAndVector = [](Operation *op) {
+      auto set = dyn_cast<hivm::SyncBlockSetOp>(op);
+      return set &&
+             set.getTsyncInstrMode() == hivm::SyncBlockInstrMode::INTRA_BLOCK_SYNCHRONIZATION;
+    };
+    auto usesCube = [](Operation *op) {
+      return llvm::any_of(op->getOperandTypes(),
+                          [](Type type) { return hivm::spaceOf(type) > Space::UB; });
+    };
+    if (!runsOnDevice(function) || function->hasAttr("hivm.part_of_mix") ||
+        !anyOp(function, usesCube) || anyOp(function, joinsCubeAndVector))
+      return;
+    if (failed(orderCores(function)))
+      signalPassFailure();
+  }
+
+  static LogicalResult orderCores(func::FuncOp function) {
+    KernelModel model(function, KernelModel::Between::Cores);
+    std::vector<sync::Edge> edges = sync::findEdges(model.problem());
+    if (edges.empty())
+      return success();
+    if (anyOp(function, [](Operation *op) {
+          if (op->getNumSuccessors() == 0 && !isOpaque(op))
+            return false;
+          op->emitOpError("cannot be ordered between the cube and vector cores");
+          return true;
+        }))
+      return failure();
+    std::optional<std::vector<sync::Insertion>> insertions =
+        sync::assignFlags(model.problem(), edges);
+    if (!insertions)
+      return function.emitError("the cube and vector cores hand over more buffers than their flags "
+                                "can count; split the kernel, or put repeated steps in a loop");
+    model.insert(*insertions);
+    model.keepScalarCacheCoherent();
+    return success();
+  }
+};
+
+} // namespace
+
+void sync::orderPipes(func::FuncOp function, bool barrierAll) {
+  barrierAll |= isUnstructured(function);
+  SmallVector<Operation *> fenced;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isOpaque(op))
+      fenced.append({op, op->getNextNode()});
+    else if (barrierAll && touchesBuffers(op))
+      fenced.push_back(op);
+    return touchesBuffers(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  llvm::for_each(fenced, fenceBefore);
+
+  KernelModel model(function, KernelModel::Between::Pipes);
+  if (!barrierAll)
+    model.insert(*assignFlags(model.problem(), findEdges(model.problem())));
+  model.keepScalarCacheCoherent();
+}
+
+void buildSyncPipeline(OpPassManager &manager) {
+  manager.addNestedPass<func::FuncOp>(createGraphSyncSolver());
+  manager.addNestedPass<func::FuncOp>(createCSEPass());
+}
+
+} // namespace foothill
