@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <thread>
 
 namespace foothill {
@@ -14,12 +13,11 @@ namespace {
 constexpr uint64_t smallIntegers = 8;
 constexpr uint64_t elementsWorthAThread = 1 << 20;
 
-/// The draw at any position of a SplitMix64 sequence.
+/// The draw at any position of a sequence: a counter, mixed by folding a wide product as in wyrand.
 uint64_t draw(uint64_t key, uint64_t position) {
-  uint64_t bits = key + (position + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
+  uint64_t state = key + (position + 1) * 0xa0761d6478bd642f;
+  __uint128_t product = static_cast<__uint128_t>(state) * (state ^ 0xe7037ed1a0b428db);
+  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
 }
 
 uint64_t keyOf(uint64_t seed, uint64_t stream) { return draw(draw(seed, 0), stream); }
@@ -27,24 +25,22 @@ uint64_t keyOf(uint64_t seed, uint64_t stream) { return draw(draw(seed, 0), stre
 /// Cuts draws into pieces of type Bits, and makes an element of each.
 template <typename Bits, typename Make>
 void generate(const Tensor &tensor, uint64_t key, unsigned threads, Make make) {
-  constexpr uint64_t batch = 256;
-  constexpr uint64_t drawsPerBatch = batch * sizeof(Bits) / sizeof(uint64_t);
-  using Element = decltype(make(Bits{}));
+  constexpr uint64_t perDraw = sizeof(uint64_t) / sizeof(Bits);
+  auto *elements = reinterpret_cast<decltype(make(Bits{})) *>(tensor.data());
   uint64_t count = tensor.elementCount();
-  uint64_t batches = (count + batch - 1) / batch;
+  uint64_t draws = count / perDraw;
   threads = std::clamp<uint64_t>(count / elementsWorthAThread, 1, threads);
 
-  auto work = [&](unsigned part) {
-    std::array<uint64_t, drawsPerBatch> draws;
-    std::array<Element, batch> elements;
-    for (uint64_t i = batches * part / threads; i < batches * (part + 1) / threads; ++i) {
-      for (uint64_t j = 0; j < drawsPerBatch; ++j)
-        draws[j] = draw(key, i * drawsPerBatch + j);
-      std::ranges::transform(std::bit_cast<std::array<Bits, batch>>(draws), elements.begin(), make);
-      std::memcpy(tensor.data() + i * sizeof(elements), elements.data(),
-                  std::min(batch, count - i * batch) * sizeof(Element));
-    }
+  auto spend = [=](uint64_t position, uint64_t pieces) {
+    uint64_t bits = draw(key, position);
+    for (uint64_t i = 0; i < pieces; ++i)
+      elements[position * perDraw + i] = make(static_cast<Bits>(bits >> 8 * sizeof(Bits) * i));
   };
+  auto work = [=](unsigned part) {
+    for (uint64_t i = draws * part / threads, end = draws * (part + 1) / threads; i < end; ++i)
+      spend(i, perDraw);
+  };
+  spend(draws, count % perDraw);
   std::vector<std::jthread> helpers;
   for (unsigned part = 1; part < threads; ++part)
     helpers.emplace_back(work, part);

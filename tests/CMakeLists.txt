@@ -34,3 +34,8 @@ foothill_unit_tests(simulator FOLDERS simulator/execute simulator/checker simula
                     LINK FoothillSimulator)
 foothill_unit_tests(runtime FOLDERS runtime LINK FoothillRuntime)
 foothill_unit_tests(compiler FOLDERS compiler LINK FoothillTransforms)
+
+foothill_sources(sources benchmarks)
+add_executable(benchmarks ${sources})
+target_link_libraries(benchmarks PRIVATE FoothillRuntime FoothillTestSupport benchmark::benchmark)
+set_target_properties(benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

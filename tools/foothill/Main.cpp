@@ -1,3 +1,4 @@
+#include "runtime/HostHeap.h"
 #include "tools/foothill/Commands.h"
 
 #include <csignal>
@@ -29,6 +30,7 @@ ExitStatus dispatch(const Options &options) {
 int main(int argc, char **argv) {
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);
+  foothill::keepFreedTiles();
   std::variant<Options, ExitStatus> parsed = parseCommandLine(argc, argv);
   const auto *options = std::get_if<Options>(&parsed);
   return options ? dispatch(*options) : std::get<ExitStatus>(parsed);

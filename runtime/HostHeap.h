@@ -1,0 +1,10 @@
+#pragma once
+
+namespace foothill {
+
+/// Asks the C library to keep freed blocks of the size of a tile. Otherwise it returns them to the
+/// system after each instruction, and a simulated matmul spends half its time on page faults. For a
+/// program's `main` to call, since it holds for the whole process.
+void keepFreedTiles();
+
+} // namespace foothill

@@ -1,0 +1,11 @@
+#include "runtime/HostHeap.h"
+
+#include <benchmark/benchmark.h>
+
+int main(int argc, char **argv) {
+  foothill::keepFreedTiles();
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv))
+    return 2;
+  benchmark::RunSpecifiedBenchmarks();
+}
