@@ -1,0 +1,17 @@
+// Softmax on a shape that no tile divides. A reduction into an empty tensor starts from its identity.
+!matrix = tensor<33x1025xf32>
+!column = tensor<33xf32>
+
+func.func @softmax(%x: !matrix) -> !matrix {
+  %matrix = tensor.empty() : !matrix
+  %column = tensor.empty() : !column
+  %top = linalg.reduce {arith.maximumf} ins(%x : !matrix) outs(%column : !column) dimensions = [1]
+  %tops = linalg.broadcast ins(%top : !column) outs(%matrix : !matrix) dimensions = [1]
+  %shifted = arith.subf %x, %tops : !matrix
+  %weights = math.exp %shifted : !matrix
+  %total = linalg.reduce {arith.addf} ins(%weights : !matrix) outs(%column : !column)
+      dimensions = [1]
+  %totals = linalg.broadcast ins(%total : !column) outs(%matrix : !matrix) dimensions = [1]
+  %y = arith.divf %weights, %totals : !matrix
+  return %y : !matrix
+}
