@@ -10,6 +10,7 @@
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Dialect/Scope/Scope.h"
 #include "compiler/Dialect/Symbol/Symbol.h"
+#include "compiler/Transforms/Bufferize/Models.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -78,6 +79,7 @@ static void registerStockDialects(DialectRegistry &registry) {
 void foothill::registerDialects(DialectRegistry &registry) {
   registerStockDialects(registry);
   registry.insert<FoothillDialect>();
+  registerBufferizationModels(registry);
   registry.insert<annotation::AnnotationDialect, hacc::HACCDialect, hivm::HIVMDialect,
                   hivmave::AVEDialect, memref_ext::MemRefExtDialect, scope::ScopeDialect,
                   symbol::SymbolDialect>();

@@ -3,6 +3,10 @@
 #include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
+#include "compiler/Conversion/HFusionToHIVM/Passes.h"
+#include "compiler/Pipelines/TilePipeline.h"
+#include "compiler/Transforms/Layout/Passes.h"
+#include "compiler/Transforms/Legalize/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -11,4 +15,11 @@ void foothill::registerPasses() {
   registerGeneralizePasses();
   registerMemoryPasses();
   registerSyncPasses();
+  registerHFusionToHIVMPasses();
+  registerLayoutPasses();
+  registerLegalizePasses();
+  mlir::PassPipelineRegistration<>("foothill-tile-entry", "Bufferizes a tile kernel",
+                                   buildTileEntryPipeline);
+  mlir::PassPipelineRegistration<>("foothill-lower-buffers", "Turns generics on buffers into HIVM",
+                                   buildBufferLoweringPipeline);
 }

@@ -1,0 +1,52 @@
+// What legalisation and conversion both need to know about generics, tensors and buffers.
+#pragma once
+
+#include "compiler/Dialect/HIVM/Dialect.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace foothill {
+
+using mlir::hivm::tensorTypesOf;
+
+/// The loops that a projected permutation reads, in the order of its results.
+llvm::SmallVector<unsigned> loopsIn(mlir::AffineMap map);
+
+/// Looks through the ops that pass on a shape, so that it keeps none of them alive.
+mlir::OpFoldResult sizeOf(mlir::OpBuilder &builder, mlir::Value shaped, unsigned axis);
+llvm::SmallVector<mlir::OpFoldResult> sizesOf(mlir::OpBuilder &builder, mlir::Value shaped);
+
+/// For a generic whose maps are projected permutations.
+llvm::SmallVector<mlir::OpFoldResult> loopExtents(mlir::OpBuilder &builder,
+                                                  mlir::linalg::GenericOp generic);
+
+/// An empty tensor if `user` has tensor results, and otherwise a buffer in UB.
+mlir::Value createTemporary(mlir::OpBuilder &builder, mlir::Operation *user,
+                            llvm::ArrayRef<mlir::OpFoldResult> sizes, mlir::Type element);
+
+/// What holds the first output of an op after it ran.
+mlir::Value writtenBy(mlir::DestinationStyleOpInterface op);
+
+bool hasOnlyUBOperands(mlir::Operation *op);
+
+/// The value outside a generic that a value in its body always equals, or null.
+mlir::Value scalarBehind(mlir::linalg::GenericOp generic, mlir::Value inBody);
+
+/// A body that yields a loop's index, maybe plus an offset, as an integer.
+struct Arange {
+  unsigned loop;
+  mlir::Value offset;
+};
+std::optional<Arange> matchArange(mlir::linalg::GenericOp generic);
+
+/// The allocation or argument of which this is a view.
+mlir::Value underlyingBuffer(mlir::Value view);
+
+/// A view of a tensor or buffer with an axis for each entry of `isNew`, which has extent 1 where
+/// that is set.
+mlir::Value insertUnitAxes(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value shaped,
+                           llvm::ArrayRef<bool> isNew);
+mlir::Value dropUnitAxes(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value shaped,
+                         llvm::ArrayRef<bool> isDropped);
+
+} // namespace foothill

@@ -1,0 +1,163 @@
+#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
+#include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Transforms/Layout/Passes.h"
+#include "compiler/Transforms/Layout/Retype.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+
+using namespace mlir;
+
+namespace foothill {
+#define GEN_PASS_DEF_CONSTANTIZEBUFFERSIZE
+#include "compiler/Transforms/Layout/Passes.h.inc"
+
+namespace {
+
+using Bound = std::optional<int64_t>;
+
+Bound tighter(Bound a, Bound b) { return a && b ? std::min(*a, *b) : a ? a : b; }
+
+bool runsWhenever(Operation *op, Operation *other) {
+  return op->getBlock()->findAncestorOpInBlock(*other) != nullptr;
+}
+
+/// A subview with this size cannot be larger than its source.
+Bound boundByViews(Value size, Operation *user) {
+  Bound bound;
+  for (Operation *op : size.getUsers())
+    if (auto subview = dyn_cast<memref::SubViewOp>(op); subview && runsWhenever(op, user))
+      for (auto [extent, limit] :
+           llvm::zip(subview.getMixedSizes(), subview.getSourceType().getShape()))
+        if (extent == OpFoldResult(size) && !ShapedType::isDynamic(limit))
+          bound = tighter(bound, limit);
+  return bound;
+}
+
+/// ValueBounds knows nothing of integers or of arith's minimum, in which masks are written.
+Bound boundOfMask(Value size) {
+  if (Bound constant = getConstantIntValue(size))
+    return constant;
+  Operation *op = size.getDefiningOp();
+  if (isa_and_nonnull<arith::IndexCastOp>(op))
+    return boundOfMask(op->getOperand(0));
+  if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op))
+    return std::nullopt;
+  Bound a = boundOfMask(op->getOperand(0)), b = boundOfMask(op->getOperand(1));
+  if (isa<arith::MinSIOp>(op))
+    return tighter(a, b);
+  return a && b ? Bound(std::max(*a, *b)) : std::nullopt;
+}
+
+Bound upperBound(OpFoldResult size, Operation *user) {
+  if (Bound constant = getConstantIntValue(size))
+    return constant;
+  auto value = cast<Value>(size);
+  if (Bound bound = tighter(boundByViews(value, user), boundOfMask(value)))
+    return bound;
+  return ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, value, nullptr,
+                                                        /*closedUB=*/true);
+}
+
+class Constantizer {
+public:
+  explicit Constantizer(memref::AllocOp alloc)
+      : alloc(alloc), type(alloc.getType()), builder(alloc),
+        sizes(getMixedValues(type.getShape(), alloc.getDynamicSizes(), builder)) {}
+
+  LogicalResult run() {
+    SmallVector<int64_t> bounds;
+    for (OpFoldResult size : sizes)
+      if (Bound bound = upperBound(size, alloc))
+        bounds.push_back(std::max<int64_t>(*bound, 1));
+    bool isBounded = bounds.size() == sizes.size();
+    Bound marked = takeMarkedElements();
+
+    if (memref::ReinterpretCastOp model = viewOfSameSizes(); model && acceptsAnyStrides(alloc)) {
+      Value flat = allocate(cast<MemRefType>(model.getSource().getType()).getShape());
+      MemRefType viewType =
+          MemRefType::Builder(model.getType()).setElementType(type.getElementType());
+      replaceWithOtherStrides(alloc, reinterpret(viewType, flat, model.getMixedStrides()));
+    } else if (isBounded && acceptsAnyStrides(alloc)) {
+      replaceWithOtherStrides(alloc, cornerOf(builder, allocate(bounds), sizes));
+    } else if (Bound elements =
+                   tighter(marked, isBounded ? Bound(ShapedType::getNumElements(bounds)) : Bound());
+               elements && type.getLayout().isIdentity()) {
+      alloc.replaceAllUsesWith(reinterpret(type, allocate(*elements), denseStrides()));
+    } else {
+      return alloc.emitError("no bound is known for the size of this buffer of ")
+             << type << ", and on-chip memory is planned before the kernel runs";
+    }
+    alloc.erase();
+    return success();
+  }
+
+private:
+  Value allocate(ArrayRef<int64_t> shape) {
+    return builder.create<memref::AllocOp>(
+        alloc.getLoc(),
+        MemRefType::get(shape, type.getElementType(), AffineMap(), type.getMemorySpace()));
+  }
+
+  Value reinterpret(MemRefType result, Value flat, ArrayRef<OpFoldResult> strides) {
+    return builder.create<memref::ReinterpretCastOp>(alloc.getLoc(), result, flat,
+                                                     builder.getIndexAttr(0), sizes, strides);
+  }
+
+  SmallVector<OpFoldResult> denseStrides() {
+    SmallVector<OpFoldResult> strides(sizes.size(), builder.getIndexAttr(1));
+    AffineExpr product = builder.getAffineSymbolExpr(0) * builder.getAffineSymbolExpr(1);
+    for (size_t axis = sizes.size() - 1; axis > 0; --axis)
+      strides[axis - 1] = affine::makeComposedFoldedAffineApply(builder, alloc.getLoc(), product,
+                                                                {strides[axis], sizes[axis]});
+    return strides;
+  }
+
+  /// An earlier tile of these sizes that is laid over a static buffer. A buffer like it will do,
+  /// even where only the product of the sizes is bounded.
+  memref::ReinterpretCastOp viewOfSameSizes() {
+    for (Operation *op : alloc.getDynamicSizes().front().getUsers()) {
+      auto view = dyn_cast<memref::ReinterpretCastOp>(op);
+      auto flat = view ? view.getSource().getDefiningOp<memref::AllocOp>() : nullptr;
+      if (flat && flat.getType().hasStaticShape() && runsWhenever(view, alloc) &&
+          view->isBeforeInBlock(view->getBlock()->findAncestorOpInBlock(*alloc)) &&
+          flat.getType().getMemorySpace() == type.getMemorySpace() &&
+          isEqualConstantIntOrValueArray(view.getMixedSizes(), sizes) &&
+          view.getType().getShape() == type.getShape() && view.getStaticOffsets()[0] == 0)
+        return view;
+    }
+    return nullptr;
+  }
+
+  Bound takeMarkedElements() {
+    Bound elements;
+    for (Operation *user : alloc->getUsers())
+      if (isa<annotation::MarkOp>(user))
+        if (auto bytes = dyn_cast_or_null<IntegerAttr>(user->removeAttr("buffer_size_in_byte")))
+          elements = bytes.getInt() * 8 / DataLayout().getTypeSizeInBits(type.getElementType());
+    return elements;
+  }
+
+  memref::AllocOp alloc;
+  MemRefType type;
+  OpBuilder builder;
+  SmallVector<OpFoldResult> sizes;
+};
+
+struct ConstantizeBufferSize : impl::ConstantizeBufferSizeBase<ConstantizeBufferSize> {
+  void runOnOperation() override {
+    SmallVector<memref::AllocOp> dynamic;
+    getOperation().walk([&](memref::AllocOp alloc) {
+      if (!alloc.getType().hasStaticShape() && isOnChip(hivm::spaceOf(alloc.getType())))
+        dynamic.push_back(alloc);
+    });
+    for (memref::AllocOp alloc : dynamic)
+      if (failed(Constantizer(alloc).run()))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace foothill
