@@ -247,6 +247,9 @@ RoutineEmitter::Operands RoutineEmitter::launchEntry(func::FuncOp entry, ArrayRe
       arguments.push_back(layOut(memory, type, std::vector(type.getNumDynamicDims(), count)));
     } else if (!type && (axes[index] || entry.getArgAttr(index, "hacc.block_count"))) {
       arguments.push_back(inRegister(axes[index] ? grid[*axes[index]] : blocks));
+    } else if (type && type.hasStaticShape() && entry.getArgAttr(index, "foothill.result")) {
+      Reg bytes = code.constant(staticBytes(type).value_or(0));
+      arguments.push_back(layOut(allocate(shared.bufferOf(argument), bytes), type, {}));
     } else if (!type && role == hacc::KernelArgType::kFFTSBaseAddr) {
       arguments.push_back(inRegister(code.constant(0)));
     } else {

@@ -1,12 +1,14 @@
 #include "compiler/Pipelines/Registration.h"
 
 #include "compiler/Conversion/Generalize/Passes.h"
-#include "compiler/Transforms/Memory/Passes.h"
-#include "compiler/Transforms/Sync/Passes.h"
 #include "compiler/Conversion/HFusionToHIVM/Passes.h"
 #include "compiler/Pipelines/TilePipeline.h"
+#include "compiler/Transforms/Bufferize/Passes.h"
+#include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
+#include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Sync/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -16,6 +18,8 @@ void foothill::registerPasses() {
   registerMemoryPasses();
   registerSyncPasses();
   registerHFusionToHIVMPasses();
+  registerBufferizePasses();
+  registerEntryPasses();
   registerLayoutPasses();
   registerLegalizePasses();
   mlir::PassPipelineRegistration<>("foothill-tile-entry", "Bufferizes a tile kernel",

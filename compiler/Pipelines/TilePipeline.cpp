@@ -1,20 +1,79 @@
 #include "compiler/Pipelines/TilePipeline.h"
 
+#include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Conversion/HFusionToHIVM/Passes.h"
+#include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Transforms/Bufferize/Passes.h"
+#include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/Passes.h"
+
 using namespace mlir;
 
-bool foothill::isTileKernel(func::FuncOp function) { return function->hasAttr("global_kernel"); }
+namespace foothill {
 
-void foothill::buildTileEntryPipeline(OpPassManager &) {}
+static bool isOnChipType(Type type) { return isOnChip(hivm::spaceOf(type)); }
 
-void foothill::buildBufferLoweringPipeline(OpPassManager &passes) {
+/// Whether an op means something that whole tensors and plain memory cannot say.
+static bool belongsInTileKernel(Operation *op) {
+  if (llvm::any_of(op->getOperandTypes(), isOnChipType))
+    return true;
+  if (auto forall = dyn_cast<scf::ForallOp>(op))
+    return forall.getMapping().has_value();
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return call.getCallee().starts_with("triton_");
+  if (isa<hfusion::PrintOp, hfusion::AssertOp, hfusion::BarrierOp, hfusion::AtomicCasOp,
+          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp>(op) ||
+      op->getName().getDialectNamespace() == "memref_ext")
+    return true;
+  if (!isa_and_nonnull<hivm::HIVMDialect>(op->getDialect()))
+    return false;
+  if (!isa<DestinationStyleOpInterface>(op))
+    return !isa<hivm::BitcastOp, hivm::ConvertLayoutOp>(op);
+  // A transfer or a tile product on buffers says which of them are on the chip.
+  std::optional<hivm::InstructionKind> kind = hivm::instructionOf(op);
+  return kind && unitOf(kind->opcode) != Unit::Vector && op->getNumResults() == 0 &&
+         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+}
+
+bool isTileKernel(func::FuncOp function) {
+  for (StringRef mark : {"global_kernel", "SyncBlockLockArgIdx", "WorkspaceArgIdx"})
+    if (function->hasAttr(mark))
+      return true;
+  return function
+      .walk([](Operation *op) -> WalkResult { return success(!belongsInTileKernel(op)); })
+      .wasInterrupted();
+}
+
+void buildTileEntryPipeline(OpPassManager &passes) {
+  passes.addPass(createAdaptTritonKernel());
+  passes.addPass(createGeneralize({.onlyMissingHivm = true}));
+  OpPassManager &functions = passes.nest<func::FuncOp>();
+  functions.addPass(createConvertHFusionToHIVM());
+  functions.addPass(createConvertTransfers());
+  functions.addPass(createLegalize());
+  functions.addPass(createInlineOtfBroadcast());
+  passes.addPass(createBufferize());
+  OpPassManager &kernels = passes.nest<func::FuncOp>();
+  kernels.addPass(createMapForallToBlocks());
+  kernels.addPass(createInferMemScope());
+  kernels.addPass(createBindGlobalMemory());
+  kernels.addPass(createConvertToHIVMOp());
+}
+
+void buildBufferLoweringPipeline(OpPassManager &passes) {
   OpPassManager &functions = passes.nest<func::FuncOp>();
   functions.addPass(createLegalize({.remarks = false}));
   functions.addPass(createConvertHFusionToHIVM());
   functions.addPass(createLowerToLoops());
   functions.addPass(createConstantizeBufferSize());
   functions.addPass(createEnableStrideAlign());
+  functions.addPass(createCSEPass());
 }
+
+} // namespace foothill

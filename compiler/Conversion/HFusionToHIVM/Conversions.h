@@ -13,8 +13,8 @@ namespace foothill {
 /// concat.
 bool isSpecialOp(mlir::Operation *op);
 
-/// Replaces such an op, on tensors or memrefs, by its hivm op, which it gives. Reshapes and
-/// generics may come with it. Emits an error if hivm cannot express the op.
+/// Replaces such an op, on tensors or memrefs, by its hivm op, which it gives. Reshapes
+/// may come with it. Emits an error if hivm cannot express the op.
 mlir::FailureOr<mlir::Operation *> convertSpecialOp(mlir::Operation *op,
                                                     mlir::RewriterBase &rewriter);
 

@@ -6,7 +6,6 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -15,27 +14,6 @@ namespace foothill {
 namespace {
 
 using Sizes = SmallVector<OpFoldResult>;
-
-/// Whether an extreme that starts from this tensor comes out the same as one that starts afresh.
-bool cannotWin(Value init, bool isMax, bool isUnsigned) {
-  if (init.getDefiningOp<tensor::EmptyOp>())
-    return true;
-  auto fill = init.getDefiningOp<linalg::LinalgOp>();
-  if (!fill || !llvm::hasSingleElement(*fill.getBlock()))
-    return false;
-  Value start = fill.getBlock()->back().getOperand(0);
-  if (auto argument = dyn_cast<BlockArgument>(start);
-      argument && argument.getOwner() == fill.getBlock())
-    start = fill.getMatchingOpOperand(argument)->get();
-  if (FloatAttr number; matchPattern(start, m_Constant(&number)))
-    return number.getValue().isInfinity() && number.getValue().isNegative() == isMax;
-  APInt bits;
-  if (!matchPattern(start, m_ConstantInt(&bits)))
-    return false;
-  if (isUnsigned)
-    return isMax ? bits.isZero() : bits.isAllOnes();
-  return isMax ? bits.isMinSignedValue() : bits.isMaxSignedValue();
-}
 
 class SpecialConverter {
 public:
@@ -185,7 +163,10 @@ private:
       sizes[axis] = builder.getIndexAttr(1);
     }
     SmallVector<Value> destinations = llvm::map_to_vector(op.getInits(), [&](Value init) {
-      return createTemporary(builder, op, sizes, getElementTypeOrSelf(init));
+      // What the destination held does not count.
+      return isa<MemRefType>(init.getType())
+                 ? insertUnitAxes(builder, op.getLoc(), init, isReduced)
+                 : createTemporary(builder, op, sizes, getElementTypeOrSelf(init));
     });
     using enum hivm::ReduceOperation;
     auto reduce = builder.create<hivm::VReduceOp>(
@@ -196,46 +177,9 @@ private:
     if (op.getInputs().size() == 2)
       reduce.getIndicesMutable().assign(op.getInputs().back());
 
-    SmallVector<Value> found(op->getNumResults() != 0 ? ValueRange(reduce.getResults())
-                                                      : ValueRange(destinations));
-    for (Value &value : found)
-      value = dropUnitAxes(builder, op.getLoc(), value, isReduced);
-    results = cannotWin(op.getInits()[0], isMax, isUnsigned)
-                  ? found
-                  : joinWithInits(found, op.getInits(), isMax, isUnsigned, takesFirst);
+    for (Value result : reduce.getResults())
+      results.push_back(dropUnitAxes(builder, op.getLoc(), result, isReduced));
     return reduce;
-  }
-
-  /// Keeps the old extreme and its position where the new one is no better. A NaN is best.
-  SmallVector<Value> joinWithInits(ValueRange found, ValueRange inits, bool isMax, bool isUnsigned,
-                                   bool takesFirst) {
-    bool hasOldPosition = !inits[1].getDefiningOp<tensor::EmptyOp>();
-    auto buildBody = [&](OpBuilder &nested, Location loc, ValueRange arguments) {
-      using namespace arith;
-      ImplicitLocOpBuilder inner(loc, nested);
-      Value fresh = arguments[0], old = arguments[2];
-      auto beats = [&](Value a, Value b) -> Value {
-        Value high = isMax ? a : b, low = isMax ? b : a;
-        if (!isa<FloatType>(a.getType()))
-          return inner.create<CmpIOp>(isUnsigned ? CmpIPredicate::ugt : CmpIPredicate::sgt, high,
-                                      low);
-        Value greaterOrNan = inner.create<CmpFOp>(CmpFPredicate::UGT, high, low);
-        return inner.create<AndIOp>(greaterOrNan, inner.create<CmpFOp>(CmpFPredicate::OEQ, b, b));
-      };
-      Value position = arguments[1], oldPosition = hasOldPosition ? arguments[3] : position;
-      Value onTie = takesFirst ? inner.create<MinSIOp>(position, oldPosition).getResult()
-                               : inner.create<MaxSIOp>(position, oldPosition).getResult();
-      Value wins = beats(fresh, old);
-      Value otherwise = inner.create<SelectOp>(beats(old, fresh), oldPosition, onTie);
-      inner.create<linalg::YieldOp>(ValueRange{inner.create<SelectOp>(wins, fresh, old),
-                                               inner.create<SelectOp>(wins, position, otherwise)});
-    };
-    unsigned rank = cast<ShapedType>(found[0].getType()).getRank();
-    return builder
-        .create<linalg::GenericOp>(tensorTypesOf(inits), found, inits,
-                                   SmallVector(4, builder.getMultiDimIdentityMap(rank)),
-                                   SmallVector(rank, utils::IteratorType::parallel), buildBody)
-        .getResults();
   }
 
   Operation *original;

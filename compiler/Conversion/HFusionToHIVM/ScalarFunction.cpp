@@ -54,12 +54,7 @@ MaybeFunction functionOf(Operation *op) {
       .Case<ShRSIOp, ShRUIOp>(is(Shr))
       .Case<SelectOp>(is(Select))
       .Case<BitcastOp>(is(Copy))
-      // Generalization takes the sign off an integer type with one of these.
-      .Case([](UnrealizedConversionCastOp cast) {
-        return cast->getNumOperands() == 1 && cast->getOperand(0).getType().isInteger()
-                   ? MaybeFunction(Copy)
-                   : std::nullopt;
-      })
+
       .Case<NegFOp>(is(Neg))
       .Case<CmpFOp, CmpIOp>([](auto compare) { return comparisonOf(compare.getPredicate()); })
       .Case<math::AbsFOp, math::AbsIOp>(is(Abs))
@@ -115,6 +110,10 @@ std::optional<ScalarFunction> conversionOf(Operation *op, DType from) {
   if (isExact || (!isFloat(from) && !isFloat(*to)))
     cast.rounding = Rounding::NearestEven;
   cast.wrap &= !isExact;
+  // Only the sign in the type's name changes.
+  if (cast.type == cast.resultType && !isFloat(from) &&
+      op->getOperand(0).getType() != op->getResult(0).getType())
+    cast.function = Function::Copy;
   return cast;
 }
 

@@ -1,0 +1,35 @@
+include "mlir/Pass/PassBase.td"
+
+def Bufferize : Pass<"foothill-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Runs One-Shot Bufferize on tile kernels";
+  let description = [{
+    Tensor arguments become dense memrefs that the kernel may overwrite, and results become memrefs.
+    A tensor that a loop carries stays in one buffer. A function without tensors is not touched, so
+    hand-written code keeps its structure. Memories are not chosen here.
+  }];
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def InferMemScope : Pass<"hivm-infer-mem-scope", "::mlir::func::FuncOp"> {
+  let summary = "Gives each memref of a kernel its memory";
+  let description = [{
+    A buffer shares its memory with its views and with what control flow joins it to. Arguments and
+    globals are in GM. An allocation that names no memory goes where a cube op or an atomic needs it,
+    and otherwise to UB. Memories that are written down are kept.
+  }];
+  let dependentDialects = ["::mlir::hivm::HIVMDialect"];
+}
+
+def ConvertToHIVMOp : Pass<"convert-to-hivm-op", "::mlir::func::FuncOp"> {
+  let summary = "Turns copies into the transfers that join their memories";
+  let description = [{
+    A copy becomes a load, a store or an on-chip copy, and from GM to GM a load and a store. A load
+    into part of a buffer that was just filled pads with the same value. Vector work on operands in
+    GM is done on copies in UB, unless it is a generic that is too large for that, which is left to
+    become scalar loops. It expects the memories to be inferred.
+  }];
+  let dependentDialects = ["::mlir::hivm::HIVMDialect"];
+}

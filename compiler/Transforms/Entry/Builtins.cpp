@@ -1,0 +1,113 @@
+#include "compiler/Transforms/Entry/Builtins.h"
+
+#include "compiler/Dialect/HFusion/HFusion.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+using namespace mlir;
+
+namespace foothill {
+namespace {
+
+class BuiltinCall {
+public:
+  BuiltinCall(func::CallOp call, func::FuncOp callee)
+      : call(call), callee(callee), builder(call.getLoc(), call) {}
+
+  /// Null if there is no such builtin for these operands.
+  Operation *convert(StringRef name) {
+    if (name.starts_with("print"))
+      return print();
+    if (call.getNumOperands() == 0)
+      return nullptr;
+    Value source = call.getOperand(0);
+    if (name.starts_with("assert"))
+      return builder.create<hfusion::AssertOp>(text("msg"), source);
+
+    TypeRange types = call.getResultTypes();
+    std::optional<int64_t> axis = axisAt(name.starts_with("gather") ? 2 : 1);
+    if (types.empty() || !isa<RankedTensorType>(types[0]) || !axis)
+      return nullptr;
+    bool flag = constantAt(2).value_or(0) != 0, propagatesNan = constantAt(3).value_or(1) != 0;
+    if (name.starts_with("flip"))
+      return builder.create<hfusion::FlipOp>(types, source, *axis);
+    if (name.starts_with("sort"))
+      return builder.create<hfusion::SortOp>(types, source, flag, *axis);
+    if (name.starts_with("cumsum"))
+      return builder.create<hfusion::CumsumOp>(types, source, ArrayRef(*axis), flag);
+    if (name.starts_with("cumprod"))
+      return builder.create<hfusion::CumprodOp>(types, source, ArrayRef(*axis), flag);
+    if (name.starts_with("cummax"))
+      return builder.create<hfusion::CummaxOp>(types, source, ArrayRef(*axis), flag, propagatesNan);
+    if (name.starts_with("cummin"))
+      return builder.create<hfusion::CumminOp>(types, source, ArrayRef(*axis), flag, propagatesNan);
+    if (!name.starts_with("gather") || !cast<ShapedType>(types[0]).hasStaticShape())
+      return nullptr;
+    Value empty = builder.create<tensor::EmptyOp>(types[0], ValueRange());
+    return builder.create<hfusion::GatherOp>(types, source, call.getOperand(1), empty, *axis);
+  }
+
+private:
+  StringRef text(StringRef attribute) {
+    auto string = callee->getAttrOfType<StringAttr>(attribute);
+    return string ? string.getValue() : "";
+  }
+
+  std::optional<int64_t> constantAt(unsigned position) {
+    return position < call.getNumOperands() ? getConstantIntValue(call.getOperand(position))
+                                            : std::nullopt;
+  }
+
+  /// An axis of the first operand. Negative ones count from the end.
+  std::optional<int64_t> axisAt(unsigned position) {
+    auto type = dyn_cast<RankedTensorType>(call.getOperand(0).getType());
+    std::optional<int64_t> axis = constantAt(position);
+    if (!type || !axis)
+      return std::nullopt;
+    return *axis < 0 ? *axis + type.getRank() : *axis;
+  }
+
+  Operation *print() {
+    auto hex = callee->getAttrOfType<BoolAttr>("hex");
+    SmallVector<Value> shown = call.getOperands();
+    if (shown.empty())
+      shown.push_back(builder.create<arith::ConstantIntOp>(0, 32));
+    Operation *last = nullptr;
+    for (Value value : shown)
+      last = builder.create<hfusion::PrintOp>(text("prefix"), hex && hex.getValue(), value);
+    return last;
+  }
+
+  func::CallOp call;
+  func::FuncOp callee;
+  ImplicitLocOpBuilder builder;
+};
+
+} // namespace
+
+LogicalResult convertTritonBuiltins(ModuleOp module) {
+  SymbolTable symbols(module);
+  SetVector<Operation *> declarations;
+  WalkResult walk = module.walk([&](func::CallOp call) -> WalkResult {
+    StringRef name = call.getCallee();
+    auto callee = symbols.lookup<func::FuncOp>(name);
+    if (!callee || !callee.isExternal() || !name.consume_front("triton_"))
+      return success();
+    Operation *op = BuiltinCall(call, callee).convert(name);
+    if (!op || op->getResultTypes() != call.getResultTypes())
+      return call.emitError("the Triton builtin @") << callee.getName() << " is not supported";
+    call->replaceAllUsesWith(op);
+    call.erase();
+    declarations.insert(callee);
+    return success();
+  });
+  if (walk.wasInterrupted())
+    return failure();
+  for (Operation *declaration : declarations)
+    declaration->erase();
+  return success();
+}
+
+} // namespace foothill
