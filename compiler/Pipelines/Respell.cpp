@@ -69,18 +69,14 @@ static void dropTensorType(std::string &text, size_t op, bool tensorComesFirst) 
 static void keepLastDump(std::string &text) {
   StringRef view = text;
   size_t banner = view.rfind("// -----// IR Dump ");
-  if (banner == nowhere || (banner != 0 && text[banner - 1] != '
-'))
+  if (banner == nowhere || (banner != 0 && text[banner - 1] != '\n'))
     return;
   blank(text, 0, banner);
-  size_t lastBrace = view.rfind("
-}");
+  size_t lastBrace = view.rfind("\n}");
   if (lastBrace == nowhere)
     return;
-  for (size_t line = view.find('
-', lastBrace + 1); line != nowhere;) {
-    size_t next = view.find('
-', line + 1);
+  for (size_t line = view.find('\n', lastBrace + 1); line != nowhere;) {
+    size_t next = view.find('\n', line + 1);
     if (!view.substr(line + 1).starts_with("#"))
       blank(text, line, std::min(next, text.size()));
     line = next;
