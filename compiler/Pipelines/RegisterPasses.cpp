@@ -5,9 +5,11 @@
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
+#include "compiler/Transforms/Fusion/Passes.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -15,6 +17,8 @@
 void foothill::registerPasses() {
   mlir::registerTransformsPasses();
   registerGeneralizePasses();
+  registerFusionPasses();
+  registerSchedulePasses();
   registerMemoryPasses();
   registerSyncPasses();
   registerHFusionToHIVMPasses();

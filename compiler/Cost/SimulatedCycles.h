@@ -1,0 +1,14 @@
+#pragma once
+
+#include "models/Target.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace foothill {
+
+/// The cycles that the simulator gives a module of final HIVM, with 0 for every scalar argument.
+/// Nothing if its extents are dynamic or it does not run; a failure if it cannot be emitted.
+mlir::FailureOr<std::optional<uint64_t>> simulatedCycles(mlir::ModuleOp module,
+                                                         const Target &target);
+
+} // namespace foothill

@@ -1,0 +1,97 @@
+#include "compiler/Pipelines/Compile.h"
+
+#include "compiler/Conversion/Generalize/Passes.h"
+#include "compiler/Cost/SimulatedCycles.h"
+#include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Pipelines/TilePipeline.h"
+#include "compiler/Transforms/Fusion/Passes.h"
+#include "compiler/Transforms/Legalize/Passes.h"
+#include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Schedule/Passes.h"
+#include "compiler/Transforms/Sync/Passes.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace foothill {
+namespace {
+
+/// Verifying once at the end costs far less than after each pass, and still keeps bad IR from Emit.
+LogicalResult runPasses(ModuleOp module, function_ref<void(OpPassManager &)> build) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false);
+  build(passes);
+  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+}
+
+func::FuncOp entryOf(ModuleOp module) {
+  return *llvm::find_if(module.getOps<func::FuncOp>(), hacc::isEntry);
+}
+
+/// Whether the entry is a host function that launches tiled kernels, as the scheduler leaves it.
+bool isScheduled(ModuleOp module) {
+  auto isKernel = [](func::FuncOp function) {
+    return hacc::isDevice(function) && !function.isExternal() && isTileKernel(function) &&
+           llvm::none_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>);
+  };
+  return hacc::isHost(entryOf(module)) && llvm::any_of(module.getOps<func::FuncOp>(), isKernel);
+}
+
+/// From DEVICE code on buffers to final HIVM.
+void buildDevicePipeline(OpPassManager &passes, bool multiBuffer) {
+  buildBufferLoweringPipeline(passes);
+  buildMemoryPipeline(passes, multiBuffer);
+  buildSyncPipeline(passes);
+}
+
+void buildGraphPipeline(OpPassManager &passes, const Target &target,
+                        const CompileOptions &options) {
+  passes.addPass(createDecomposeLayoutOps({.onChip = true}));
+  passes.addPass(createGeneralize({.transfersAsCopies = true}));
+  passes.addNestedPass<func::FuncOp>(createPrepareGraph());
+  passes.addPass(createCSEPass());
+  passes.addPass(createLegalize());
+
+  auto price = [&](ModuleOp kernels, bool simulate) -> FailureOr<std::optional<uint64_t>> {
+    if (failed(runPasses(
+            kernels, [&](OpPassManager &rest) { buildDevicePipeline(rest, options.multiBuffer); })))
+      return failure();
+    return simulate ? simulatedCycles(kernels, target) : std::optional<uint64_t>();
+  };
+  passes.addPass(createAutoSchedule(
+      {.price = price, .multiBuffer = options.multiBuffer, .explain = options.explain}));
+  passes.addPass(createCSEPass());
+  passes.addNestedPass<func::FuncOp>(createPlanWorkspace());
+}
+
+} // namespace
+
+LogicalResult lowerModule(ModuleOp module, const Target &target, const CompileOptions &options) {
+  // The modules in which candidates are tried name no target of their own.
+  setTarget(module.getContext(), Target(target));
+  const Target &chip = targetOf(module);
+  bool scheduled = isScheduled(module);
+  if (!scheduled &&
+      failed(runPasses(module, [](OpPassManager &passes) { passes.addPass(createInlineCalls()); })))
+    return failure();
+  if (options.until == Stage::HFusion)
+    return success();
+  return runPasses(module, [&](OpPassManager &passes) {
+    if (!scheduled && isTileKernel(entryOf(module)))
+      buildTileEntryPipeline(passes);
+    else if (!scheduled)
+      buildGraphPipeline(passes, chip, options);
+    buildDevicePipeline(passes, options.multiBuffer);
+  });
+}
+
+LogicalResult prepareAsWritten(ModuleOp module, const Target &target) {
+  // Buffers that shared bytes would need synchronisation that the author never had to write.
+  return runPasses(
+      module, [](OpPassManager &passes) { passes.addPass(createPlanMemory({.keepApart = true})); });
+}
+
+} // namespace foothill

@@ -1,0 +1,98 @@
+#include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Transforms/Schedule/HostLowering.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace foothill {
+
+#define GEN_PASS_DEF_AUTOSCHEDULE
+#include "compiler/Transforms/Schedule/Passes.h.inc"
+
+namespace {
+
+MemRefType bufferFor(Type tensor) {
+  auto type = cast<RankedTensorType>(tensor);
+  return hivm::withSpace(MemRefType::get(type.getShape(), type.getElementType()), Space::GM);
+}
+
+/// Retypes a tensor as a dense buffer, and casts it back for its users.
+void receiveAsBuffer(Value value, OpBuilder builder) {
+  if (!isa<RankedTensorType>(value.getType()))
+    return;
+  auto cast = builder.create<UnrealizedConversionCastOp>(value.getLoc(), value.getType(), value);
+  value.replaceAllUsesExcept(cast.getResult(0), cast);
+  value.setType(bufferFor(value.getType()));
+}
+
+/// Makes the arguments and results of a function and of its control flow buffers.
+void passBuffers(func::FuncOp function) {
+  function->walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (isa<linalg::LinalgOp>(op))
+      return WalkResult::skip();
+    if (!isa<func::FuncOp, RegionBranchOpInterface>(op) && !op->hasTrait<OpTrait::IsTerminator>())
+      return WalkResult::advance();
+    OpBuilder builder(op);
+    for (OpOperand &operand : op->getOpOperands())
+      if (isa<RankedTensorType>(operand.get().getType()))
+        operand.set(builder
+                        .create<UnrealizedConversionCastOp>(
+                            op->getLoc(), bufferFor(operand.get().getType()), operand.get())
+                        .getResult(0));
+    builder.setInsertionPointAfter(op);
+    for (Value result : op->getResults())
+      receiveAsBuffer(result, builder);
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        for (Value argument : block.getArguments())
+          receiveAsBuffer(argument, OpBuilder::atBlockBegin(&block));
+    return WalkResult::advance();
+  });
+  auto results = llvm::map_to_vector(function.getResultTypes(), [](Type type) {
+    return isa<RankedTensorType>(type) ? bufferFor(type) : type;
+  });
+  function.setType(
+      FunctionType::get(function.getContext(), function.front().getArgumentTypes(), results));
+}
+
+struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
+  explicit AutoSchedule(ScheduleOptions options) : options(std::move(options)) {}
+
+  void runOnOperation() override {
+    func::FuncOp entry;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (hacc::isEntry(function) && !function.isExternal())
+        entry = function;
+    if (!entry) {
+      getOperation().emitError("has no function marked hacc.entry");
+      return signalPassFailure();
+    }
+    // Whatever a graph keeps in memrefs lives in GM.
+    AttrTypeReplacer toGlobal;
+    toGlobal.addReplacement([](MemRefType type) { return hivm::withSpace(type, Space::GM); });
+    toGlobal.recursivelyReplaceElementsIn(getOperation(), true, false, true);
+    entry.walk([](memref::MemorySpaceCastOp op) { IRRewriter(op).replaceOp(op, op.getSource()); });
+
+    hacc::setKind(entry, hacc::HACCFuncType::HOST);
+    passBuffers(entry);
+    Tuner tuner(entry.getName(), options);
+    if (failed(HostLowering(entry, targetOf(entry), tuner).run()))
+      signalPassFailure();
+  }
+
+  ScheduleOptions options;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createAutoSchedule(const ScheduleOptions &options) {
+  return std::make_unique<AutoSchedule>(options);
+}
+
+} // namespace foothill

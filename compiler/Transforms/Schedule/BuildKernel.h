@@ -1,0 +1,27 @@
+#pragma once
+
+#include "compiler/Transforms/Schedule/Kernel.h"
+
+namespace foothill {
+
+/// What a kernel needs to know of the tensors around it.
+class TensorHomes {
+public:
+  virtual ~TensorHomes() = default;
+  virtual GmView viewOf(mlir::Value tensor) = 0;
+  virtual GmView::Index sizeOf(mlir::Value tensor, unsigned dim) = 0;
+  /// The places to which a result must be stored, for its users outside its group.
+  virtual llvm::SmallVector<GmView> destinationsOf(mlir::OpResult result) = 0;
+};
+
+/// The kernel for a group, with no axes merged. Builds host code that checks the dynamic extents
+/// that have to agree.
+Kernel buildKernel(IndexMath &b, const FusionGroup &group, TensorHomes &homes);
+
+/// The kernel for an HIVM scan, sort or gather on tensors; nothing for any other op.
+std::optional<Kernel> buildLibraryKernel(IndexMath &b, mlir::Operation *op, TensorHomes &homes);
+
+/// The coefficient of each loop in an index, then its constant; nothing if it is not linear.
+std::optional<llvm::SmallVector<int64_t>> linearForm(mlir::AffineExpr index, unsigned loops);
+
+} // namespace foothill

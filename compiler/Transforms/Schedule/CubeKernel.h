@@ -1,0 +1,44 @@
+// A matrix product on all cube cores.
+#pragma once
+
+#include "compiler/Transforms/Schedule/Tiling.h"
+
+namespace foothill {
+
+/// c = a b. Each view has the dimensions batch, row and column, and one of the last two is dense.
+struct Product {
+  GmView a, b, c;
+  mlir::Type accumulator;
+  std::optional<GmView> bias; ///< One row.
+  bool relu = false;
+  /// What the vector cores make of each tile of c, which then passes through the workspace alone.
+  /// Its axes are 0 to 2, and its first step loads the tile.
+  std::optional<Kernel> epilogue;
+  mlir::Type stored; ///< The tile's type in the workspace.
+
+  GmView::Index batch() const { return a.dims[0].size; }
+  GmView::Index m() const { return a.dims[1].size; }
+  GmView::Index k() const { return a.dims[2].size; }
+  GmView::Index n() const { return b.dims[2].size; }
+};
+
+struct CubeTiling {
+  int64_t m = 0, n = 0, k = 0;
+  /// The rows of tiles that are walked column by column, so that their part of `a` stays in L2.
+  int64_t band = 1;
+  /// How many cores share the depth. Each writes a partial product: c has that many times the
+  /// batch.
+  unsigned splits = 1;
+  bool twoFactorTiles = true;
+  bool twoAccumulators = false;
+  Tiling epilogue;
+};
+
+/// The part of an epilogue that one vector core runs on rows of one tile.
+Kernel epilogueOfTile(IndexMath &b, const Kernel &epilogue, llvm::ArrayRef<GmView::Index> origin,
+                      llvm::ArrayRef<GmView::Index> sizes);
+
+void launchCubeKernel(IndexMath &b, llvm::StringRef name, const Product &product,
+                      const CubeTiling &tiling, const Target &target);
+
+} // namespace foothill

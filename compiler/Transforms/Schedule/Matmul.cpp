@@ -1,0 +1,311 @@
+#include "compiler/Transforms/Schedule/Matmul.h"
+
+#include "compiler/Dialect/HIVM/Dialect.h"
+#include "compiler/Transforms/Schedule/Epilogue.h"
+#include "compiler/Transforms/Schedule/VectorKernel.h"
+#include "compiler/Transforms/Schedule/VectorSearch.h"
+#include "models/Cost.h"
+#include "models/CostParameters.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace foothill {
+namespace {
+
+using Index = GmView::Index;
+
+/// What a dynamic extent is taken for.
+int64_t nominal(Index extent) {
+  return std::max<int64_t>(1, getConstantIntValue(extent).value_or(4096));
+}
+
+/// Ranks cube tilings by formula.
+class CubeModel {
+public:
+  CubeModel(const Product &product, const Target &target)
+      : target(target), type(*hivm::dtypeOf(product.a.element())), m(nominal(product.m())),
+        n(nominal(product.n())), k(nominal(product.k())),
+        batch(getConstantIntValue(product.batch()).value_or(1)),
+        splittable(getConstantIntValue(product.k()).has_value()) {}
+
+  /// The tilings that fit, with their cycles.
+  SmallVector<std::pair<double, CubeTiling>> tilings(bool maySplit) const {
+    SmallVector<std::pair<double, CubeTiling>> found;
+    for (int64_t rows : sizesFor(m))
+      for (int64_t columns : sizesFor(n)) {
+        int64_t sum = 4 * rows * columns, room = target.memory(Space::L0C).bytes;
+        CubeTiling tiling{.m = rows,
+                          .n = columns,
+                          .k = depthFor(rows, columns),
+                          .twoAccumulators = 2 * sum <= room};
+        if (sum > room || tiling.k == 0)
+          continue;
+        int64_t rowBytes = rows * k * byteWidth(type);
+        tiling.band =
+            std::clamp<int64_t>(target.l2Bytes / 4 / rowBytes, 1, llvm::divideCeil(m, rows));
+        found.push_back({cycles(tiling), tiling});
+        tiling.splits = std::min<int64_t>(target.cubeCores / tileCount(tiling), k / tiling.k);
+        if (maySplit && splittable && tiling.splits > 1)
+          found.push_back({cycles(tiling), tiling});
+      }
+    llvm::stable_sort(found, llvm::less_first());
+    return found;
+  }
+
+  int64_t tileCount(const CubeTiling &tiling) const {
+    return std::max<int64_t>(1, batch) * llvm::divideCeil(m, tiling.m) *
+           llvm::divideCeil(n, tiling.n);
+  }
+
+  int64_t instructions(const CubeTiling &tiling) const {
+    return tileCount(tiling) * (llvm::divideCeil(k, tiling.k) + 1) * 4;
+  }
+
+private:
+  /// Whole fractals for every type, that two vector cores can share.
+  static constexpr int64_t granule = 32;
+
+  static SmallVector<int64_t> sizesFor(int64_t extent) {
+    llvm::SmallSetVector<int64_t, 8> sizes;
+    for (int64_t most : {32, 64, 128, 256, 512})
+      sizes.insert(
+          llvm::alignTo(llvm::divideCeil(extent, llvm::divideCeil(extent, most)), granule));
+    return SmallVector<int64_t>(sizes.getArrayRef());
+  }
+
+  /// Two tiles of each factor share L1 with the bias.
+  int64_t depthFor(int64_t rows, int64_t columns) const {
+    int64_t room = target.memory(Space::L1).bytes - 2 * 4 * columns;
+    int64_t most = std::min<int64_t>(
+        llvm::bit_floor<uint64_t>(room / (2 * (rows + columns) * byteWidth(type))),
+        1024 / byteWidth(type));
+    return most < granule ? 0 : std::min<int64_t>(most, llvm::alignTo(k, granule));
+  }
+
+  double cycles(const CubeTiling &tiling) const {
+    const CostParameters &costs = *target.costs;
+    double perCycle = 1000.0 / target.clockMHz;
+    double items = double(tileCount(tiling)) * tiling.splits;
+    double cores = std::min<double>(items, target.cubeCores);
+    int64_t rows = std::min(tiling.m, m), columns = std::min(tiling.n, n),
+            depth = std::min(tiling.k, k);
+    int64_t part = std::min(depth, mmadPartDepth(target, type, rows, columns));
+    double multiply = std::max(mmadCost(target, type, false, rows, part, columns).cycles,
+                               mmadLoadCost(target, type, rows, part, columns).cycles) *
+                      depth / part;
+    double load = 0;
+    for (int64_t bytes : {rows * depth * byteWidth(type), depth * columns * byteWidth(type)})
+      load += std::max(transferCost(target, Space::GM, Space::L1, bytes).cycles,
+                       bytes * cores / (costs.l2GBps * perCycle));
+    double drain = transferCost(target, Space::L0C, Space::GM, 4 * rows * columns).cycles;
+    double steps = std::ceil(double(k) / depth / tiling.splits);
+    double tile = steps * std::max(multiply, load);
+    tile = tiling.twoAccumulators ? std::max(tile, drain) : tile + drain;
+    double memory = double(batch) * (m + n) * k * byteWidth(type) / (costs.memoryGBps * perCycle);
+    double combine = tiling.splits == 1
+                         ? 0
+                         : 2 * costs.launchCycles +
+                               4.0 * batch * m * n * tiling.splits / (costs.l2GBps * perCycle);
+    return costs.launchCycles + cores * costs.cubeBlockCycles + std::min(multiply, load) + drain +
+           std::max(memory, std::ceil(items / cores) * tile) + combine;
+  }
+
+  const Target &target;
+  DType type;
+  int64_t m, n, k, batch;
+  bool splittable;
+};
+
+class MatmulScheduler {
+public:
+  MatmulScheduler(IndexMath &b, linalg::LinalgOp op, const Target &target, Tuner &tuner)
+      : b(b), op(op), target(target), tuner(tuner), batched(op.getNumLoops() == 4) {}
+
+  LogicalResult run(TensorHomes &homes, const GmView &result, std::optional<Kernel> reader) {
+    Product plain{.a = factor(homes, 0),
+                  .b = factor(homes, 1),
+                  .c = withBatch(result),
+                  .accumulator = result.element()};
+    if (!isConstantIntValue(plain.c.dims[2].stride, 1))
+      return op.emitOpError("cannot write a product whose rows are not dense");
+    require(b.equal(plain.k(), plain.b.dims[1].size), "the factors' depths do not agree");
+    require(b.equal(plain.batch(), plain.b.dims[0].size), "the factors' batches do not agree");
+    require(b.equal(b.min(plain.k(), b.index(1)), b.index(1)),
+            "a product of depth 0 is not supported");
+    tuner.explain(describeLocation(op.getLoc()) + "cube kernel over " +
+                  describeSizes({plain.batch(), plain.m(), plain.n(), plain.k()}));
+
+    Product fused = plain;
+    bool absorbed = reader && absorbReader(b, fused, *reader, batched);
+    SmallVector<Candidate> candidates;
+    if (absorbed)
+      addCandidates(candidates, fused, std::nullopt, /*maySplit=*/false);
+    addCandidates(candidates, plain, reader, /*maySplit=*/true);
+    const Candidate *best = tuner.choose(candidates, op.getLoc());
+    if (candidates.empty())
+      return op.emitOpError("has no tiling that fits in L1 and L0C");
+    (best ? *best : candidates.front()).build(b);
+    return success(scheduled);
+  }
+
+private:
+  static constexpr size_t shortlistLength = 3;
+
+  void require(Value condition, StringRef message) {
+    if (!matchPattern(condition, m_One()))
+      b.create<cf::AssertOp>(condition, message);
+  }
+
+  GmView withBatch(GmView view) {
+    if (!batched)
+      view.dims.insert(view.dims.begin(), {b.index(1), b.index(0)});
+    return view;
+  }
+
+  /// A factor as batch, row and column. One that has no dense axis is copied first.
+  GmView factor(TensorHomes &homes, unsigned position) {
+    OpOperand *operand = op.getDpsInputOperand(position);
+    GmView view = homes.viewOf(operand->get());
+    if (!isConstantIntValue(view.dims.back().stride, 1)) {
+      GmView dense = GmView::allocate(b, view.element(), view.sizes());
+      scheduled &= succeeded(scheduleVectorKernel(b, copyKernel(b, view, dense), target, tuner));
+      view = dense;
+    }
+    view = withBatch(view);
+    AffineMap map = op.getMatchingIndexingMap(operand);
+    bool depthIsLast = map.getDimPosition(map.getNumResults() - 1) == op.getNumLoops() - 1;
+    if (depthIsLast != (position == 0))
+      std::swap(view.dims[1], view.dims[2]);
+    return view;
+  }
+
+  /// The kernel that adds up the partial products of a split depth.
+  Kernel sumOfParts(IndexMath &into, const GmView &parts, const GmView &total, unsigned splits) {
+    GmView all = parts.expand(
+        into, {{0, 1}, {2}, {3}},
+        {into.index(splits), total.dims[0].size, total.dims[1].size, total.dims[2].size});
+    if (!adder) {
+      OpBuilder nowhere(b.getContext());
+      AffineMap none = AffineMap::get(b.getContext());
+      Value zero = b.create<arith::ConstantOp>(b.getZeroAttr(total.element()));
+      adder = nowhere.create<linalg::GenericOp>(
+          op.getLoc(), zero, zero, ArrayRef{none, none}, ArrayRef<utils::IteratorType>(),
+          [](OpBuilder &body, Location loc, ValueRange elements) {
+            bool isFloat = isa<FloatType>(elements[0].getType());
+            body.create<linalg::YieldOp>(
+                loc, arith::getReductionOp(isFloat ? arith::AtomicRMWKind::addf
+                                                   : arith::AtomicRMWKind::addi,
+                                           body, loc, elements[0], elements[1]));
+          });
+    }
+    Kernel kernel{.extents = all.sizes(), .axes = 0b1111, .reduced = 0b1};
+    TileId partial = kernel.load(op.getLoc(), {all, {0, 1, 2, 3}});
+    TileId sum = kernel.addTile(total.element(), 0b1110);
+    kernel.steps.push_back({.kind = Step::Kind::Generic,
+                            .loc = op.getLoc(),
+                            .op = *adder,
+                            .inputs = {partial},
+                            .inits = {noTile},
+                            .fills = {b.getZeroAttr(total.element())},
+                            .outputs = {sum},
+                            .axes = kernel.axes,
+                            .reduces = true});
+    kernel.store(op.getLoc(), sum, {total, {1, 2, 3}});
+    return kernel;
+  }
+
+  /// Adds a vector kernel after a candidate's launches, tiled by formula.
+  bool append(Candidate &candidate, Kernel kernel) {
+    kernel.mergeAxes(b);
+    if (kernel.steps.empty())
+      return true;
+    SmallVector<Tiling> tilings =
+        shortlistTilings(kernel, target, target.memory(Space::UB).bytes * 3 / 4);
+    if (tilings.empty())
+      return false;
+    candidate.estimate += tilings.front().estimate;
+    candidate.instructions += tilings.front().instructions;
+    candidate.build = [this, first = candidate.build, kernel,
+                       tiling = tilings.front()](IndexMath &into) {
+      first(into);
+      launchVectorKernel(into, tuner.nextName(), kernel, tiling, target);
+    };
+    return true;
+  }
+
+  bool tileEpilogue(const Product &product, CubeTiling &tiling) {
+    Index zero = b.index(0);
+    Kernel part = epilogueOfTile(
+        b, *product.epilogue, {zero, zero, zero},
+        {b.index(1), b.index(tiling.m / target.vectorCoresPerBlock()), b.index(tiling.n)});
+    Target oneCore = target;
+    oneCore.vectorCores = 1;
+    SmallVector<Tiling> tilings =
+        shortlistTilings(part, oneCore, target.memory(Space::UB).bytes * 3 / 4);
+    if (tilings.empty())
+      return false;
+    tiling.epilogue = tilings.front();
+    return true;
+  }
+
+  void addCandidates(SmallVector<Candidate> &candidates, const Product &product,
+                     const std::optional<Kernel> &reader, bool maySplit) {
+    CubeModel model(product, target);
+    auto ranked = model.tilings(maySplit);
+    ranked.truncate(std::min(ranked.size(), shortlistLength));
+    for (auto [cycles, tiling] : ranked) {
+      if (product.epilogue && !tileEpilogue(product, tiling))
+        continue;
+      tiling.twoFactorTiles = tuner.multiBuffers();
+      tiling.twoAccumulators &= tuner.multiBuffers();
+      Product written = product;
+      if (tiling.splits > 1)
+        written.c = GmView::allocate(
+            b, product.accumulator,
+            {b.mul(b.index(tiling.splits), product.batch()), product.m(), product.n()});
+      Candidate candidate{.description = describe(product, tiling, reader.has_value()),
+                          .estimate = cycles,
+                          .instructions = model.instructions(tiling),
+                          .build = [this, written, chosen = tiling](IndexMath &into) {
+                            into.setLoc(op.getLoc());
+                            launchCubeKernel(into, tuner.nextName(), written, chosen, target);
+                          }};
+      if ((tiling.splits == 1 ||
+           append(candidate, sumOfParts(b, written.c, product.c, tiling.splits))) &&
+          (!reader || append(candidate, *reader)))
+        candidates.push_back(std::move(candidate));
+    }
+  }
+
+  static std::string describe(const Product &product, const CubeTiling &tiling, bool readerApart) {
+    std::string text = llvm::formatv("tiles of {0}x{1}x{2}", tiling.m, tiling.n, tiling.k);
+    if (tiling.splits > 1)
+      text += llvm::formatv(", depth split {0} ways", tiling.splits);
+    text += product.bias ? ", with bias" : "";
+    text += product.relu ? ", with ReLU" : "";
+    text += product.epilogue ? ", the rest on the block's vector cores" : "";
+    return text + (readerApart ? ", the rest in a kernel of its own" : "");
+  }
+
+  IndexMath &b;
+  linalg::LinalgOp op;
+  const Target &target;
+  Tuner &tuner;
+  bool batched;
+  bool scheduled = true;
+  /// Only lends its body to the sum of partial products.
+  OwningOpRef<linalg::GenericOp> adder;
+};
+
+} // namespace
+
+LogicalResult scheduleMatmul(IndexMath &b, linalg::LinalgOp op, TensorHomes &homes,
+                             const GmView &product, std::optional<Kernel> reader,
+                             const Target &target, Tuner &tuner) {
+  return MatmulScheduler(b, op, target, tuner).run(homes, product, std::move(reader));
+}
+
+} // namespace foothill

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace foothill {
+
+struct ScheduleOptions {
+  /// Lowers a module of scheduled kernels, and fails if they do not fit the chip. If asked to
+  /// simulate, and the shapes are static, gives their cycles.
+  std::function<mlir::FailureOr<std::optional<uint64_t>>(mlir::ModuleOp, bool simulate)> price;
+  bool multiBuffer = true;
+  llvm::raw_ostream *explain = nullptr;
+};
+
+std::unique_ptr<mlir::Pass> createAutoSchedule(const ScheduleOptions &options);
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compiler/Transforms/Schedule/Passes.h.inc"
+
+} // namespace foothill

@@ -1,0 +1,277 @@
+#include "compiler/Transforms/Schedule/StepBuilder.h"
+
+#include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Transforms/Schedule/Launch.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace foothill {
+
+using Index = StepBuilder::Index;
+
+/// The map from the loops over some axes to an operand that has these.
+static AffineMap mapOf(MLIRContext *context, AxisSet loops, ArrayRef<unsigned> order) {
+  auto position = [&](unsigned axis) -> unsigned {
+    return llvm::popcount(loops & (axisBit(axis) - 1));
+  };
+  return AffineMap::getMultiDimMapWithTargets(llvm::popcount(loops),
+                                              llvm::map_to_vector(order, position), context);
+}
+
+bool scansBackwards(Operation *scan) {
+  auto reverse = scan->getAttrOfType<BoolAttr>("reverse");
+  return reverse && reverse.getValue();
+}
+
+static arith::AtomicRMWKind scanCombiner(Operation *scan, Type element) {
+  using Kind = arith::AtomicRMWKind;
+  bool isFloat = isa<FloatType>(element);
+  if (isa<hivm::VCumsumOp>(scan))
+    return isFloat ? Kind::addf : Kind::addi;
+  if (isa<hivm::VCumprodOp>(scan))
+    return isFloat ? Kind::mulf : Kind::muli;
+  if (isa<hivm::VCummaxOp>(scan))
+    return isFloat ? Kind::maximumf : Kind::maxs;
+  return isFloat ? Kind::minimumf : Kind::mins;
+}
+
+StepBuilder::StepBuilder(IndexMath &b, const Kernel &kernel, const Tiling &tiling,
+                         const Target &target)
+    : b(b), kernel(kernel), tiling(tiling), target(target),
+      offsets(kernel.extents.size(), b.index(0)), sizes(kernel.extents), split(b.index(0)),
+      buffers(kernel.tiles.size()) {}
+
+SmallVector<Index> StepBuilder::tileCounts(AxisSet axes) {
+  return llvm::map_to_vector(axesIn(axes), [&](unsigned axis) {
+    return b.ceilDiv(kernel.extents[axis], tiling.sizes[axis]);
+  });
+}
+
+void StepBuilder::moveTo(AxisSet axes, Index number) {
+  for (auto [axis, digit] : llvm::zip(axesIn(axes), b.digits(number, tileCounts(axes)))) {
+    Index extent = kernel.extents[axis], size = tiling.sizes[axis];
+    offsets[axis] = b.mul(digit, size);
+    bool even = getConstantIntValue(extent) && getConstantIntValue(size) &&
+                isZeroIndex(b.rem(extent, size));
+    sizes[axis] = even ? size : b.min(size, b.sub(extent, offsets[axis]));
+  }
+}
+
+Value StepBuilder::allocate(Type element, ArrayRef<unsigned> order, AxisSet unitAxes) {
+  SmallVector<Index> padded, used;
+  for (unsigned axis : order) {
+    padded.push_back(unitAxes & axisBit(axis) ? b.index(1) : tiling.sizes[axis]);
+    used.push_back(unitAxes & axisBit(axis) ? b.index(1) : sizes[axis]);
+  }
+  if (order.size() > 1)
+    padded.back() = b.alignUp(padded.back(), rowAlignment(element, target));
+  auto inUb = [&](ArrayRef<int64_t> shape) -> Value {
+    return b.create<memref::AllocOp>(hivm::withSpace(MemRefType::get(shape, element), Space::UB));
+  };
+
+  if (std::optional<SmallVector<int64_t>> shape = getConstantIntValues(padded)) {
+    Value buffer = inUb(*shape);
+    if (isEqualConstantIntOrValueArray(padded, used))
+      return buffer;
+    return b.create<memref::SubViewOp>(buffer, SmallVector<Index>(order.size(), b.index(0)), used,
+                                       SmallVector<Index>(order.size(), b.index(1)));
+  }
+  SmallVector<Index> strides(order.size(), b.index(1));
+  for (size_t dim = order.size() - 1; dim > 0; --dim)
+    strides[dim - 1] = b.mul(strides[dim], padded[dim]);
+  Value buffer = inUb(capacityOf(kernel, {element, axisSetOf(order)}, tiling.capacity, target));
+  return stridedView(b, buffer, b.index(0), used, strides);
+}
+
+Value StepBuilder::gmTile(const Transfer &transfer) {
+  GmView tile = transfer.view;
+  if (transfer.splitStride)
+    tile.offset = b.add(tile.offset, b.mul(split, transfer.splitStride));
+  for (auto [axis, dim] : llvm::zip(transfer.axisOfDim, tile.dims)) {
+    Index first = offsets[axis];
+    if (transfer.reversed & axisBit(axis))
+      first = b.sub(b.sub(kernel.extents[axis], first), sizes[axis]);
+    tile.offset = b.add(tile.offset, b.mul(first, dim.stride));
+    dim.size = sizes[axis];
+  }
+  // A DMA can permute the outer axes as it goes.
+  if (!transfer.isTransposed()) {
+    SmallVector<GmView::Dim> dims = tile.dims;
+    AxisSet axes = axisSetOf(transfer.axisOfDim);
+    for (auto [axis, dim] : llvm::zip(transfer.axisOfDim, dims))
+      tile.dims[llvm::popcount(axes & (axisBit(axis) - 1))] = dim;
+  }
+  return tile.toMemRef(b);
+}
+
+void StepBuilder::copy(Value from, ArrayRef<unsigned> fromOrder, Value to,
+                       ArrayRef<unsigned> toOrder) {
+  AxisSet loops = axisSetOf(toOrder);
+  SmallVector<AffineMap> maps = {mapOf(b.getContext(), loops, fromOrder),
+                                 mapOf(b.getContext(), loops, toOrder)};
+  b.create<linalg::GenericOp>(
+      from, to, maps,
+      SmallVector<utils::IteratorType>(toOrder.size(), utils::IteratorType::parallel),
+      [](OpBuilder &body, Location loc, ValueRange elements) {
+        body.create<linalg::YieldOp>(loc, elements.front());
+      });
+}
+
+Value StepBuilder::flipped(Value buffer, const Transfer &transfer) {
+  for (auto [dim, axis] : llvm::enumerate(transfer.axisOfDim))
+    if (transfer.reversed & axisBit(axis)) {
+      Value next = allocate(transfer.view.element(), transfer.axisOfDim);
+      b.create<hivm::VFlipOp>(TypeRange(), buffer, next, dim);
+      buffer = next;
+    }
+  return buffer;
+}
+
+void StepBuilder::load(const Step &step) {
+  const Transfer &from = step.transfer;
+  SmallVector<unsigned> order = axesIn(step.axes);
+  Value buffer = allocate(from.view.element(), from.isTransposed() ? from.axisOfDim : order);
+  b.create<hivm::LoadOp>(gmTile(from), buffer);
+  buffer = flipped(buffer, from);
+  buffers[step.outputs[0]] = from.isTransposed() ? allocate(from.view.element(), order) : buffer;
+  if (from.isTransposed())
+    copy(buffer, from.axisOfDim, buffers[step.outputs[0]], order);
+}
+
+void StepBuilder::store(const Step &step, AxisSet looping) {
+  const Transfer &to = step.transfer;
+  Index repeats = b.index(0);
+  for (unsigned axis : axesIn(looping & ~step.axes))
+    repeats = b.add(repeats, offsets[axis]);
+  Value buffer = buffers[step.inputs[0]];
+  if (to.isTransposed()) {
+    buffer = allocate(to.view.element(), to.axisOfDim);
+    copy(buffers[step.inputs[0]], axesIn(step.axes), buffer, to.axisOfDim);
+  }
+  b.when(isZeroIndex(repeats) ? Value() : b.equal(repeats, b.index(0)),
+         [&] { b.create<hivm::StoreOp>(buffer, markDisjoint(gmTile(to))); });
+}
+
+void StepBuilder::prepare(const Step &step) {
+  b.setLoc(step.loc);
+  for (auto [index, tile] : llvm::enumerate(step.outputs)) {
+    SmallVector<unsigned> order = axesIn(kernel.tiles[tile].axes);
+    buffers[tile] = allocate(kernel.tiles[tile].element, order);
+    if (step.inits.empty())
+      continue;
+    if (step.inits[index] != noTile)
+      copy(buffers[step.inits[index]], order, buffers[tile], order);
+    else if (auto constant = dyn_cast_if_present<Attribute>(step.fills[index]))
+      copy(b.create<arith::ConstantOp>(cast<TypedAttr>(constant)), {}, buffers[tile], order);
+    else if (step.fills[index])
+      copy(step.fills[index].get<Value>(), {}, buffers[tile], order);
+  }
+}
+
+void StepBuilder::generic(const Step &step) {
+  auto original = cast<linalg::GenericOp>(step.op);
+  SmallVector<Value> inputs, outputs;
+  SmallVector<AffineMap> maps;
+  auto add = [&](SmallVector<Value> &list, Value operand, AxisSet axes) {
+    list.push_back(operand);
+    maps.push_back(mapOf(b.getContext(), step.axes, axesIn(axes)));
+  };
+  IRMapping mapping;
+  SmallVector<BlockArgument> arguments;
+  for (auto [tile, operand] : llvm::zip(step.inputs, original.getDpsInputOperands())) {
+    BlockArgument argument = original.getMatchingBlockArgument(operand);
+    if (tile == noTile) {
+      mapping.map(argument, operand->get());
+      continue;
+    }
+    add(inputs, buffers[tile], kernel.tiles[tile].axes);
+    arguments.push_back(argument);
+  }
+  for (TileId tile : step.outputs)
+    add(outputs, buffers[tile], kernel.tiles[tile].axes);
+  llvm::append_range(arguments, original.getRegionOutputArgs());
+  auto iterators = llvm::map_to_vector(axesIn(step.axes), [&](unsigned axis) {
+    bool reduced = step.reduces && (kernel.reduced & axisBit(axis));
+    return reduced ? utils::IteratorType::reduction : utils::IteratorType::parallel;
+  });
+
+  auto op = b.create<linalg::GenericOp>(inputs, outputs, maps, iterators,
+                                        [&](OpBuilder &body, Location, ValueRange elements) {
+                                          mapping.map(arguments, elements);
+                                          for (Operation &inner : *original.getBlock())
+                                            body.clone(inner, mapping);
+                                        });
+  op.walk([&](linalg::IndexOp index) {
+    unsigned axis = step.axisOfLoop[index.getDim()];
+    index.setDim(llvm::popcount(step.axes & (axisBit(axis) - 1)));
+    if (isZeroIndex(offsets[axis]))
+      return;
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointAfter(index);
+    auto shifted = b.create<arith::AddIOp>(index, b.value(offsets[axis]));
+    index.getResult().replaceAllUsesExcept(shifted, shifted);
+  });
+}
+
+void StepBuilder::library(const Step &step) {
+  OperationState state(step.loc, step.op->getName());
+  for (TileId tile : llvm::concat<const TileId>(step.inputs, step.outputs))
+    state.addOperands(buffers[tile]);
+  state.addAttributes(step.op->getAttrDictionary().getValue());
+  static_cast<OpBuilder &>(b).create(state);
+}
+
+void StepBuilder::prepareCarry(const Step &step) {
+  const Tile &tile = kernel.tiles[step.outputs[0]];
+  carry = allocate(tile.element, axesIn(tile.axes), kernel.reduced);
+}
+
+/// Adds in what the earlier tiles of a scan came to, and keeps this one's last slice for the next.
+void StepBuilder::carryScan(const Step &step) {
+  unsigned axis = llvm::countr_zero(kernel.reduced);
+  bool backwards = scansBackwards(step.op);
+  Value result = buffers[step.outputs[0]];
+  Index done =
+      backwards ? b.sub(b.sub(kernel.extents[axis], offsets[axis]), sizes[axis]) : offsets[axis];
+  Value later =
+      b.create<arith::CmpIOp>(arith::CmpIPredicate::ne, b.value(done), b.value(b.index(0)));
+  b.when(later, [&] {
+    AffineMap all = b.getMultiDimIdentityMap(sizes.size());
+    AffineMap across =
+        all.replace(b.getAffineDimExpr(axis), b.getAffineConstantExpr(0), sizes.size(), 0);
+    b.create<linalg::GenericOp>(
+        ValueRange{carry, result}, result, ArrayRef{across, all, all},
+        SmallVector<utils::IteratorType>(sizes.size(), utils::IteratorType::parallel),
+        [&](OpBuilder &body, Location loc, ValueRange elements) {
+          arith::AtomicRMWKind kind = scanCombiner(step.op, elements[0].getType());
+          body.create<linalg::YieldOp>(
+              loc, arith::getReductionOp(kind, body, loc, elements[0], elements[1]));
+        });
+  });
+  SmallVector<Index> first(sizes.size(), b.index(0)), part = sizes;
+  first[axis] = backwards ? b.index(0) : b.sub(sizes[axis], b.index(1));
+  part[axis] = b.index(1);
+  Value last = b.create<memref::SubViewOp>(result, first, part,
+                                           SmallVector<Index>(sizes.size(), b.index(1)));
+  copy(last, axesIn(kernel.axes), carry, axesIn(kernel.axes));
+}
+
+void StepBuilder::build(const Step &step, AxisSet looping) {
+  b.setLoc(step.loc);
+  if (step.kind == Step::Kind::Load)
+    return load(step);
+  if (step.kind == Step::Kind::Store)
+    return store(step, looping);
+  if (!has(step.outputs[0]))
+    prepare(step);
+  if (step.kind == Step::Kind::Generic)
+    return generic(step);
+  library(step);
+  if (carry)
+    carryScan(step);
+}
+
+} // namespace foothill

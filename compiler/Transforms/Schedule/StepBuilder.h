@@ -1,0 +1,56 @@
+#pragma once
+
+#include "compiler/Transforms/Schedule/Tiling.h"
+
+namespace foothill {
+
+/// Builds the ops of single steps on UB buffers, for the tile that it has been moved to.
+class StepBuilder {
+public:
+  using Index = GmView::Index;
+
+  StepBuilder(IndexMath &b, const Kernel &kernel, const Tiling &tiling, const Target &target);
+
+  /// The number of tiles along each of some axes.
+  llvm::SmallVector<Index> tileCounts(AxisSet axes);
+  /// Moves to the tile with this number, counting through some axes in row-major order.
+  void moveTo(AxisSet axes, Index number);
+  void setSplit(Index number) { split = number; }
+
+  bool has(TileId tile) const { return bool(buffers[tile]); }
+  void forget(TileId tile) { buffers[tile] = nullptr; }
+
+  /// Builds a step. A store runs only on the first tile of those `looping` axes that it lacks.
+  void build(const Step &step, AxisSet looping);
+  /// Allocates a step's outputs and gives them their start values, ahead of `build`.
+  void prepare(const Step &step);
+  /// Allocates what a scan carries from one tile to the next.
+  void prepareCarry(const Step &step);
+
+private:
+  mlir::Value allocate(mlir::Type element, llvm::ArrayRef<unsigned> order, AxisSet unitAxes = 0);
+  mlir::Value gmTile(const Transfer &transfer);
+  mlir::Value flipped(mlir::Value buffer, const Transfer &transfer);
+  void copy(mlir::Value from, llvm::ArrayRef<unsigned> fromOrder, mlir::Value to,
+            llvm::ArrayRef<unsigned> toOrder);
+
+  void load(const Step &step);
+  void store(const Step &step, AxisSet looping);
+  void generic(const Step &step);
+  void library(const Step &step);
+  void carryScan(const Step &step);
+
+  IndexMath &b;
+  const Kernel &kernel;
+  const Tiling &tiling;
+  const Target &target;
+  llvm::SmallVector<Index> offsets, sizes;
+  Index split;
+  llvm::SmallVector<mlir::Value> buffers;
+  mlir::Value carry;
+};
+
+/// Whether an HIVM scan runs from the end of its axis.
+bool scansBackwards(mlir::Operation *scan);
+
+} // namespace foothill

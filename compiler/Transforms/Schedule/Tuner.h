@@ -1,0 +1,48 @@
+// Picks among ways to run a piece of a graph, by simulating them.
+#pragma once
+
+#include "compiler/Transforms/Schedule/IndexMath.h"
+#include "compiler/Transforms/Schedule/Passes.h"
+
+namespace foothill {
+
+struct Candidate {
+  std::string description;
+  double estimate = 0;      ///< Cycles by formula.
+  int64_t instructions = 0; ///< About how many a simulation of it runs.
+  /// Builds its kernels, and their launches at the builder's place.
+  std::function<void(IndexMath &)> build;
+};
+
+class Tuner {
+public:
+  Tuner(llvm::StringRef entryName, const ScheduleOptions &options)
+      : entryName(entryName), options(options) {}
+
+  /// The candidate that compiles and takes the fewest simulated cycles; null if none compiles.
+  const Candidate *choose(llvm::MutableArrayRef<Candidate> candidates, mlir::Location loc);
+
+  /// A name for the next kernel.
+  std::string nextName();
+
+  /// Adds a line to the account of the schedule.
+  void explain(const llvm::Twine &line) const;
+  bool multiBuffers() const { return options.multiBuffer; }
+  bool isExplaining() const { return options.explain; }
+
+private:
+  mlir::FailureOr<std::optional<uint64_t>> probe(const Candidate &candidate, mlir::Location loc,
+                                                 bool simulate);
+
+  std::string entryName;
+  const ScheduleOptions &options;
+  unsigned kernelCount = 0;
+};
+
+/// As in "128x256", with "?" for what is only known at run time.
+std::string describeSizes(llvm::ArrayRef<IndexMath::Index> sizes);
+
+/// As in "add.mlir:3: ", or nothing.
+std::string describeLocation(mlir::Location loc);
+
+} // namespace foothill

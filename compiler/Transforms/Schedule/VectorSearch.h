@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/Transforms/Schedule/Kernel.h"
+#include "compiler/Transforms/Schedule/Tuner.h"
+#include "models/Target.h"
+
+namespace foothill {
+
+/// Finds the best tiles and cuts for a kernel, and builds it and its launch.
+mlir::LogicalResult scheduleVectorKernel(IndexMath &b, Kernel kernel, const Target &target,
+                                         Tuner &tuner);
+
+} // namespace foothill
