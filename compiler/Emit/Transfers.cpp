@@ -26,6 +26,7 @@ void RoutineEmitter::issue(Instruction instruction) {
   if (!target.hasPipe(code.core(), pipes->write) || (from == Space::GM && to == foreign) ||
       (from == foreign && to == Space::GM))
     return refuse(llvm::formatv("cannot run on a {0} core", nameOf(code.core())));
+  instruction.modes.bypassL2 = current->hasAttr("foothill.bypass_l2");
   if (auto scratching = dyn_cast<hivm::ScratchOpInterface>(current))
     if (Value scratch = scratching.getTempBuffer())
       instruction.scratch.push_back(get(scratch));

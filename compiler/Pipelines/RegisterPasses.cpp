@@ -2,6 +2,7 @@
 
 #include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Conversion/HFusionToHIVM/Passes.h"
+#include "compiler/Conversion/TorchToHFusion/Passes.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
@@ -30,4 +31,6 @@ void foothill::registerPasses() {
                                    buildTileEntryPipeline);
   mlir::PassPipelineRegistration<>("foothill-lower-buffers", "Turns generics on buffers into HIVM",
                                    buildBufferLoweringPipeline);
+  registerTorchToHFusionPasses();
+  registerTorchPipeline();
 }
