@@ -1,6 +1,7 @@
 #include "compiler/Pipelines/Compile.h"
 
 #include "compiler/Conversion/Generalize/Passes.h"
+#include "compiler/Conversion/TorchToHFusion/Passes.h"
 #include "compiler/Cost/SimulatedCycles.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
@@ -74,8 +75,10 @@ LogicalResult lowerModule(ModuleOp module, const Target &target, const CompileOp
   setTarget(module.getContext(), Target(target));
   const Target &chip = targetOf(module);
   bool scheduled = isScheduled(module);
-  if (!scheduled &&
-      failed(runPasses(module, [](OpPassManager &passes) { passes.addPass(createInlineCalls()); })))
+  if (!scheduled && failed(runPasses(module, [](OpPassManager &passes) {
+        buildTorchPipeline(passes);
+        passes.addPass(createInlineCalls());
+      })))
     return failure();
   if (options.until == Stage::HFusion)
     return success();
