@@ -65,14 +65,16 @@ struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
   explicit AutoSchedule(ScheduleOptions options) : options(std::move(options)) {}
 
   void runOnOperation() override {
-    func::FuncOp entry;
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (hacc::isEntry(function) && !function.isExternal())
-        entry = function;
-    if (!entry) {
-      getOperation().emitError("has no function marked hacc.entry");
+    auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+    llvm::erase_if(functions, [](func::FuncOp function) { return function.isExternal(); });
+    if (functions.size() > 1)
+      llvm::erase_if(functions, std::not_fn(hacc::isEntry));
+    if (functions.size() != 1) {
+      emitError(getOperation().getLoc(), "exactly one function must be marked hacc.entry");
       return signalPassFailure();
     }
+    func::FuncOp entry = functions.front();
+    hacc::setEntry(entry);
     // Whatever a graph keeps in memrefs lives in GM.
     AttrTypeReplacer toGlobal;
     toGlobal.addReplacement([](MemRefType type) { return hivm::withSpace(type, Space::GM); });
