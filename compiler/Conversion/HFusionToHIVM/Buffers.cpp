@@ -40,6 +40,8 @@ OpFoldResult sizeOf(OpBuilder &builder, Value shaped, unsigned axis) {
     return builder.getIndexAttr(size);
   if (auto empty = shaped.getDefiningOp<tensor::EmptyOp>())
     return empty.getDynamicSize(axis);
+  if (auto expand = shaped.getDefiningOp<memref::ExpandShapeOp>())
+    return expand.getOutputShape()[expand.getType().getDynamicDimIndex(axis)];
   return linalg::createOrFoldDimOp(builder, shaped.getLoc(), shaped, axis);
 }
 
