@@ -16,7 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(functional/GemmAvx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 
-foothill_library(FoothillChecker FOLDERS checker LINK FoothillReport)
+foothill_library(FoothillChecker FOLDERS checker LINK FoothillFunctional FoothillReport)
 
 foothill_library(FoothillTiming FOLDERS timing LINK FoothillReport SystemC)
 

@@ -1,0 +1,104 @@
+// The flags between the pipes of a core and between the cores of a block, and their rules.
+#pragma once
+
+#include "simulator/checker/Findings.h"
+
+namespace foothill {
+
+/// The sets of a flag that no wait has yet taken, with their clocks if those are kept.
+class Tokens {
+public:
+  size_t size() const { return count; }
+  bool empty() const { return count == 0; }
+  void push(const Clock *clock);
+  /// Takes the oldest, and joins its clock into another.
+  void pop(Clock &into);
+  void clear();
+  void visit(const ClockVisitor &visitor) const;
+
+private:
+  size_t count = 0;
+  std::vector<Clock> clocks;
+};
+
+/// The one-bit flags of a core. One that is misused goes on as a counter, so that the fault is
+/// reported once and not again as a deadlock or a race.
+class PipeFlags {
+public:
+  struct Flag {
+    Tokens tokens;
+    Site lastSet;
+    std::vector<const Instruction *> setters; ///< Of the tokens, if someone asks.
+    int64_t id = 0;
+    bool setLast = false; ///< Whether the last instruction issued on it was a set.
+    bool misused = false;
+  };
+
+  explicit PipeFlags(Findings &findings) : findings(findings) {}
+
+  Flag &find(const Modes &modes, int64_t id);
+  /// Checks a SetFlag, a WaitFlag or a Barrier in program order.
+  void checkIssue(const Site &site, int64_t id);
+  /// Clears the flags. With `check`, it first reports those that are still raised.
+  void finishBlock(bool check);
+  void visit(const ClockVisitor &visitor) const;
+
+private:
+  void checkName(const Site &site, int64_t id);
+
+  Findings &findings;
+  std::vector<uint16_t> positions; ///< In `flags`, plus 1.
+  std::vector<Flag> flags;
+};
+
+/// The cross-core counters of a block. A set waits for those of the other cores in its scope, and
+/// the whole group then counts as one at each receiver.
+class CrossFlags {
+public:
+  CrossFlags(unsigned cubeCores, unsigned cores, bool check, Findings &findings)
+      : cubeCores(cubeCores), cores(cores), check(check), findings(findings) {}
+
+  void checkIssue(const Site &site, int64_t id);
+  void set(const Site &site, int64_t id, const Clock *clock);
+  bool isRaised(unsigned core, int64_t id) { return !counter(core, id).arrived.empty(); }
+  /// `pipe` is the one that the wait holds.
+  void take(const Site &site, int64_t id, Pipe pipe, Clock &into);
+  /// The sets of a core that wait for those of its peers.
+  Tokens &sent(unsigned core, int64_t id, SyncScope scope) {
+    return counter(core, id).sent[static_cast<size_t>(scope)];
+  }
+  /// Hands a core one set.
+  void deliver(unsigned core, int64_t id, const Site &from, const Clock *clock);
+  const Site &lastSet(unsigned core, int64_t id) { return counter(core, id).lastSet; }
+
+  /// Reports the sets that no wait has taken, and clears them.
+  void finishBlock();
+  void visit(const ClockVisitor &visitor) const;
+
+private:
+  struct Wait {
+    Pipe pipe;
+    Tick tick;
+  };
+  struct Counter {
+    Tokens arrived;
+    std::array<Tokens, enumCount<SyncScope>> sent;
+    Site lastSet;
+    Site lastSender;
+    std::vector<Wait> waits; ///< The most recent.
+  };
+
+  Counter &counter(unsigned core, int64_t id);
+  void checkRoom(const Site &site, int64_t id, unsigned receiver, const Clock &clock);
+
+  unsigned cubeCores;
+  unsigned cores;
+  bool check;
+  Findings &findings;
+  std::vector<Counter> counters;
+};
+
+/// As in "MTE2->V event 0".
+std::string flagName(const Modes &modes, int64_t id);
+
+} // namespace foothill

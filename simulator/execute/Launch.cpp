@@ -1,0 +1,209 @@
+#include "simulator/execute/Launch.h"
+
+#include "simulator/execute/Deadlock.h"
+
+#include <numeric>
+
+namespace foothill {
+
+LaunchShape Launch::shapeOf(const Kernel &kernel, unsigned blocks, const Target &target) {
+  unsigned slots = blocks;
+  if (kernel.cube != noIndex)
+    slots = std::min(slots, target.cubeCores);
+  if (kernel.vector != noIndex)
+    slots = std::min(slots, target.vectorCores / kernel.subBlocks);
+  return {&kernel, blocks, slots};
+}
+
+Launch::Launch(Run &run, LaunchPlan launchPlan) : run(run), plan(std::move(launchPlan)) {
+  const LaunchShape &shape = plan.shape;
+  std::optional<std::vector<uint64_t>> written(std::in_place);
+  std::optional<std::vector<uint64_t>> read(std::in_place);
+  bool hasLocks = false;
+  bool loadsSteer = false;
+  for (uint32_t index : {shape.kernel->cube, shape.kernel->vector}) {
+    if (index == noIndex)
+      continue;
+    const DecodedRoutine &code = run.routines[index];
+    appendAddresses(code.routine, code.facts.written, plan.parameters, written);
+    appendAddresses(code.routine, code.facts.read, plan.parameters, read);
+    hasLocks |= code.facts.hasLocks;
+    loadsSteer |= code.facts.loadsSteer;
+    hasAllBlockFlags |= code.facts.hasAllBlockFlags;
+    serial |= code.facts.hasAtomics;
+  }
+  run.buffers.restrictWrites(written);
+  const bool readsWritten = !read || std::ranges::any_of(*read, [&](uint64_t address) {
+    const GlobalBuffer *buffer = run.buffers.find(address);
+    return buffer && buffer->writable;
+  });
+  // With these, the order of the slots could show in the results or in the paths taken.
+  serial |= hasLocks || (loadsSteer && readsWritten) || run.options.schedule != Schedule::InOrder;
+  serial |= run.options.threads <= 1 || run.rerun.observeSync;
+
+  if (run.options.check)
+    history.emplace(shape.blocks, hasLocks || hasAllBlockFlags, run.findings);
+  generations.resize(2 * run.target.sync.crossFlagIds);
+  locks.emplace(run, history ? &*history : nullptr, generations.size());
+  for (unsigned index = 0; index < shape.slots; ++index)
+    slots.emplace_back(run, plan, *locks, index);
+  order.resize(shape.slots);
+  std::iota(order.begin(), order.end(), 0);
+  firstOpen = order;
+  if (run.options.schedule == Schedule::Late)
+    std::ranges::reverse(order);
+  if (run.options.schedule == Schedule::Random)
+    random.emplace(run.options.seed);
+  lent.resize(shape.cores());
+}
+
+std::span<const TimedInstruction> Launch::next(unsigned core) {
+  Slot &slot = slots[core / plan.shape.coresPerSlot()];
+  const unsigned number = core % plan.shape.coresPerSlot();
+  std::vector<TimedInstruction> &stream = slot.cores[number].stream;
+  try {
+    while (stream.empty() && !isOver() && !slot.hasEnded(number))
+      step();
+  } catch (...) {
+    failure = std::current_exception();
+    halted = true;
+  }
+  lent[core].clear();
+  lent[core].swap(stream);
+  return lent[core];
+}
+
+bool Launch::finish() {
+  if (failure)
+    std::rethrow_exception(failure);
+  while (!isOver()) {
+    for (Slot &slot : slots)
+      for (PipedCore &core : slot.cores)
+        core.stream.clear();
+    step();
+  }
+  for (Slot &slot : slots) {
+    slot.stop();
+    if (!halted)
+      slot.crossFlags.finishBlock();
+    for (PipedCore &core : slot.cores)
+      if (core.core.taint)
+        core.core.taint->finishLaunch();
+    run.findings.take(slot.findings);
+    for (std::string &line : slot.prints)
+      run.addPrint(std::move(line));
+  }
+  run.buffers.restrictWrites(std::nullopt);
+  return !halted;
+}
+
+void Launch::step() {
+  if (!runRound(/*force=*/false) && !runRound(/*force=*/true)) {
+    reportDeadlock(slots, plan.shape, *locks);
+    halted = true;
+  }
+  if (run.options.progress)
+    run.options.progress(run.instructions, blocksDone, plan.shape.blocks);
+}
+
+bool Launch::runRound(bool force) {
+  if (random)
+    for (size_t count = order.size(); count > 1; --count)
+      std::swap(order[count - 1], order[(*random)() % count]);
+  std::atomic<bool> moved = false;
+  auto runSlot = [&](unsigned index) {
+    if (!slots[index].isFinished() && slots[index].runRound(force))
+      moved.store(true, std::memory_order_relaxed);
+  };
+
+  std::vector<std::exception_ptr> failures(serial ? 0 : slots.size());
+  if (!serial)
+    run.workers.forEach(slots.size(), [&](size_t index) {
+      try {
+        runSlot(index);
+      } catch (...) {
+        failures[index] = std::current_exception();
+      }
+    });
+  for (unsigned index : order) {
+    if (serial)
+      runSlot(index);
+    else if (failures[index])
+      std::rethrow_exception(failures[index]);
+    collect(index);
+    if (run.rerun.stopOnError && (run.findings.hasErrors() || slots[index].findings.hasErrors()))
+      return halted = true;
+  }
+
+  const bool joined = hasAllBlockFlags && joinAllBlockFlags();
+  if (history)
+    history->compact([&](const auto &visitor) {
+      for (const Slot &slot : slots)
+        slot.visit([&](const Clock &clock) { visitor(lastBlockOf(slot), clock); });
+    });
+  return moved || joined;
+}
+
+uint32_t Launch::lastBlockOf(const Slot &slot) const {
+  return slot.isFinished() ? slot.block - plan.shape.slots : slot.block;
+}
+
+void Launch::collect(unsigned index) {
+  Slot &slot = slots[index];
+  auto finishBefore = [&](uint32_t block) {
+    for (; firstOpen[index] < block; firstOpen[index] += plan.shape.slots, ++blocksDone)
+      if (history)
+        history->finishBlock(firstOpen[index]);
+  };
+  for (const GlobalAccess &logged : slot.log) {
+    finishBefore(logged.access.block);
+    history->add(logged);
+  }
+  slot.log.clear();
+  finishBefore(slot.block);
+  for (PipedCore &core : slot.cores) {
+    run.instructions += core.core.takeCount();
+    run.requireWithinLimit(core.core.scalar.position());
+  }
+}
+
+bool Launch::joinAllBlockFlags() {
+  bool joined = false;
+  if (plan.shape.blocks == plan.shape.slots)
+    for (CoreKind kind : {CoreKind::Cube, CoreKind::Vector})
+      for (unsigned id = 0; id < run.target.sync.crossFlagIds; ++id)
+        while (joinAllBlockFlag(kind, id))
+          joined = true;
+  return joined;
+}
+
+bool Launch::joinAllBlockFlag(CoreKind kind, unsigned id) {
+  const unsigned cubes = plan.shape.cubeCoresPerSlot();
+  const unsigned first = kind == CoreKind::Cube ? 0 : cubes;
+  const unsigned end = kind == CoreKind::Cube ? cubes : plan.shape.coresPerSlot();
+  if (first == end)
+    return false;
+  for (Slot &slot : slots)
+    for (unsigned core = first; core < end; ++core)
+      if (slot.crossFlags.sent(core, id, SyncScope::AllBlocks).empty())
+        return false;
+
+  const unsigned chain = 2 * id + (kind == CoreKind::Cube);
+  const uint64_t generation = ++generations[chain];
+  Clock known;
+  for (Slot &slot : slots) {
+    Clock released;
+    for (unsigned core = first; core < end; ++core)
+      slot.crossFlags.sent(core, id, SyncScope::AllBlocks).pop(released);
+    known.joinChains(released);
+    if (history)
+      history->addRelease(lastBlockOf(slot), chain, generation, released);
+  }
+  known.learn(chain, generation);
+  for (Slot &slot : slots)
+    for (unsigned core = first; core < end; ++core)
+      slot.crossFlags.deliver(core, id, slot.crossFlags.lastSet(core, id), &known);
+  return true;
+}
+
+} // namespace foothill

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "models/Target.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+namespace foothill {
+
+/// The on-chip memories of a core. They start as all ones, which is a NaN of every float type, and
+/// cost host memory only as far as they are used.
+class LocalMemory {
+public:
+  explicit LocalMemory(const Target &target) : target(target) {}
+
+  /// The first byte of a memory whose first `end` bytes are about to be used.
+  std::byte *reach(Space space, uint64_t end) {
+    Bank &bank = banks[static_cast<size_t>(space)];
+    if (!bank.data)
+      bank.data = std::make_unique_for_overwrite<std::byte[]>(target.memory(space).bytes);
+    if (end > bank.poisoned) {
+      std::memset(bank.data.get() + bank.poisoned, 0xFF, end - bank.poisoned);
+      bank.poisoned = end;
+    }
+    return bank.data.get();
+  }
+
+private:
+  struct Bank {
+    std::unique_ptr<std::byte[]> data;
+    uint64_t poisoned = 0;
+  };
+
+  const Target &target;
+  std::array<Bank, enumCount<Space>> banks;
+};
+
+} // namespace foothill

@@ -1,0 +1,44 @@
+#include "simulator/execute/Run.h"
+
+#include "simulator/execute/Support.h"
+
+namespace foothill {
+
+Run::Run(const Program &program, const Target &target, GlobalMemory &memory,
+         const SimulationOptions &options, const Rerun &rerun)
+    : program(program), target(target), options(options), rerun(rerun), values(options.values),
+      buffers(memory, options.check), findings(program, target), workers(options.threads) {
+  std::vector<RoutineFacts> facts = analyzeRoutines(program);
+  routines.reserve(facts.size());
+  for (size_t index = 0; index < facts.size(); ++index) {
+    values |= facts[index].loadsSteer && !(rerun.tape && rerun.tape->replaying);
+    routines.emplace_back(program.routines[index], std::move(facts[index]));
+  }
+}
+
+LocalMemory &Run::memoryOf(CoreKind kind, unsigned index) {
+  std::deque<LocalMemory> &list = memories[static_cast<size_t>(kind)];
+  while (list.size() <= index)
+    list.emplace_back(target);
+  return list[index];
+}
+
+std::vector<uint64_t> *Run::trackOf(unsigned core) {
+  return rerun.tape ? &rerun.tape->tracks[{launches, core}] : nullptr;
+}
+
+void Run::addPrint(std::string line) {
+  if (prints.size() < mostPrints)
+    prints.push_back(std::move(line));
+  else if (prints.size() == mostPrints)
+    prints.push_back(concat("(only the first ", counted(mostPrints, "print"), " are shown)"));
+}
+
+void Run::requireWithinLimit(const Instruction &position) const {
+  if (instructions > options.maxInstructions)
+    throw InputError(concat("stopped here after ", counted(options.maxInstructions, "instruction"),
+                            ": the loop may be endless"),
+                     locationOf(program, position));
+}
+
+} // namespace foothill

@@ -1,0 +1,21 @@
+#include "simulator/execute/Simulate.h"
+
+#include "simulator/execute/Host.h"
+#include "simulator/execute/Support.h"
+
+namespace foothill {
+
+SimulationResult simulate(const Program &program, const Target &target, GlobalMemory &memory,
+                          std::span<const uint64_t> parameters, const SimulationOptions &options) {
+  if (program.routines.empty())
+    throw InputError("the program has no host routine");
+  if (size_t expected = program.routines[0].parameters.size(); parameters.size() != expected)
+    throw InputError(concat(program.name, " takes ", counted(expected, "parameter"),
+                            ", and was given ", parameters.size()));
+  requireSupported(program, target);
+  const Rerun once;
+  Run run(program, target, memory, options, once);
+  return runHost(run, parameters);
+}
+
+} // namespace foothill

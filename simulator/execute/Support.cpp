@@ -1,0 +1,115 @@
+#include "simulator/execute/Support.h"
+
+#include "simulator/checker/Clock.h"
+#include "simulator/report/Text.h"
+
+namespace foothill {
+namespace {
+
+// Each of these names what the target lacks, or returns nothing.
+
+std::string lackOfMover(const Instruction &instruction, const Target &target) {
+  const size_t pairs = instruction.opcode == Opcode::Move ? instruction.outputs.size() : 1;
+  for (size_t pair = 0; pair < pairs; ++pair) {
+    Space from = instruction.inputs[pair].space;
+    Space to = instruction.outputs[pair].space;
+    bool isPadding = pair > 0 && from == Space::Register;
+    if (!isPadding && (!target.hasPath(from, to) || !pipeBetween(from, to)))
+      return concat("path from ", from, " to ", to);
+  }
+  return "";
+}
+
+std::string lackOfVector(const Instruction &instruction, const Target &target) {
+  const Opcode opcode = instruction.opcode;
+  const Modes &modes = instruction.modes;
+  const DType result = instruction.outputs[0].type;
+  const bool hasFunction =
+      opcode == Opcode::Elementwise || opcode == Opcode::Reduce || opcode == Opcode::Scan;
+  const Function function = hasFunction ? modes.function : Function::Copy;
+  const bool byResult = opcode == Opcode::Arange || function == Function::Select;
+  const DType type = byResult ? result : instruction.inputs[0].type;
+  if (function == Function::Convert)
+    return target.hasConversion(type, result, modes.rounding)
+               ? ""
+               : concat("vector conversion from ", type, " to ", result, " with rounding ",
+                        modes.rounding);
+  if (target.hasVectorOp(opcode, function, type))
+    return "";
+  return concat("vector ", opcode, hasFunction ? concat(" ", function) : "", " on ", type);
+}
+
+std::string lackOfCube(const Instruction &instruction, const Target &target) {
+  const DType type = instruction.inputs[0].type;
+  const DType result = instruction.outputs[0].type;
+  std::optional<DType> accumulator = target.cubeAccumulator(type);
+  if (accumulator && bitWidth(*accumulator) == bitWidth(result) &&
+      isFloat(*accumulator) == isFloat(result))
+    return "";
+  return concat("matrix product of ", type, " into ", result);
+}
+
+std::string lackOfUnit(const Instruction &instruction, const Target &target) {
+  switch (unitOf(instruction.opcode)) {
+  case Unit::Mover:
+    return lackOfMover(instruction, target);
+  case Unit::Vector:
+    return lackOfVector(instruction, target);
+  case Unit::Cube:
+    return lackOfCube(instruction, target);
+  default:
+    return "";
+  }
+}
+
+std::string lackOfCore(const Instruction &instruction, CoreKind core, const Target &target) {
+  for (const auto *operands : {&instruction.inputs, &instruction.outputs, &instruction.scratch})
+    for (const Operand &operand : *operands) {
+      CoreKind owner = operand.space == Space::UB ? CoreKind::Vector : CoreKind::Cube;
+      if (isOnChip(operand.space) && owner != core)
+        return concat(operand.space, " on the ", core, core == CoreKind::Host ? "" : " core");
+    }
+  const Unit unit = unitOf(instruction.opcode);
+  if (core == CoreKind::Host)
+    return unit == Unit::Scalar ? "" : concat(instruction.opcode, " on the host");
+  if (unit == Unit::Scalar || unit == Unit::Sync)
+    return "";
+  const Space from = instruction.inputs.empty() ? Space::Register : instruction.inputs[0].space;
+  const PipeUse pipes = *pipesOf(instruction.opcode, from, instruction.outputs[0].space);
+  for (Pipe pipe : {pipes.read, pipes.write})
+    if (!target.hasPipe(core, pipe))
+      return concat("pipe ", pipe, " on the ", core, " core");
+  return "";
+}
+
+} // namespace
+
+SourceLocation locationOf(const Program &program, const Instruction &instruction) {
+  return instruction.origin < program.origins.size() ? program.origins[instruction.origin].location
+                                                     : SourceLocation{};
+}
+
+void requireSupported(const Program &program, const Target &target) {
+  const unsigned mostSubBlocks = std::min(target.vectorCoresPerBlock(), maxBlockCores - 1);
+  for (const Kernel &kernel : program.kernels)
+    if (kernel.vector != noIndex && (kernel.subBlocks == 0 || kernel.subBlocks > mostSubBlocks))
+      throw InputError(concat("kernel ", kernel.name, " needs ", kernel.subBlocks,
+                              " vector cores in a block, and at most ", mostSubBlocks,
+                              " can be simulated on ", target.name));
+  for (const Routine &routine : program.routines)
+    for (const Instruction &instruction : routine.code) {
+      if (instruction.opcode == Opcode::Scalar)
+        continue;
+      std::string lack = lackOfUnit(instruction, target);
+      if (lack.empty())
+        lack = lackOfCore(instruction, routine.core, target);
+      if (lack.empty())
+        continue;
+      std::string op = instruction.origin < program.origins.size()
+                           ? concat(", which ", program.origins[instruction.origin].op, " needs")
+                           : "";
+      throw InputError(concat(target.name, " has no ", lack, op), locationOf(program, instruction));
+    }
+}
+
+} // namespace foothill
