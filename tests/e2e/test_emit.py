@@ -123,7 +123,9 @@ def test_a_rotating_buffer_does_not_restart_with_its_loop(foothill):
         scf.for %inner = %c0 to %c2 step %c1 {{
           %slot = hivm.hir.pointer_cast(%at0, %at32, %at64) : memref<4xindex, #ub>
           %turn = affine.apply affine_map<(o, i) -> (2 * o + i)>(%outer, %inner)
-          scf.for %k = %c0 to %c4 step %c1 {{ memref.store %turn, %slot[%k] : memref<4xindex, #ub> }}
+          scf.for %k = %c0 to %c4 step %c1 {{
+            memref.store %turn, %slot[%k] : memref<4xindex, #ub>
+          }}
         }}
       }}
       {WAIT}
@@ -153,13 +155,14 @@ def test_buffers_swap_through_a_loop(foothill):
 def test_a_load_pads_around_its_rows(foothill, fills):
     tile, view = "memref<2x16xf32, #ub>", "memref<2x3xf32, strided<[16, 1], offset: 2>, #ub>"
     modes = "pad_mode = <PadValue> pad_value = %pad : f32 left_padding_num = %c2 : index "
+    modes += f"init_out_buffer = {str(fills).lower()}"
     body = f"""
       %pad = arith.constant -1.0 : f32
       %old = arith.constant 9.0 : f32
       %u = hivm.hir.pointer_cast(%at0) : {tile}
       {move("vbrc", "%old", "f32", "%u", tile)}
       %v = memref.subview %u[0, 2] [2, 3] [1, 1] : {tile} to {view}
-      {move("load", "%x", "memref<2x3xf32, #gm>", "%v", view, f"{modes} init_out_buffer = {str(fills).lower()}")}
+      {move("load", "%x", "memref<2x3xf32, #gm>", "%v", view, modes)}
       {move("store", "%u", tile, "%y", "memref<2x16xf32, #gm>")}"""
     x = np.arange(6, dtype=np.float32).reshape(2, 3)
     source = function("%x: memref<2x3xf32, #gm>, %y: memref<2x16xf32, #gm>", body)

@@ -307,9 +307,10 @@ class Graph:
         axis = self.random.randrange(len(x.shape))
         best = replace(x, shape=x.shape[:axis] + x.shape[axis + 1 :])
         where = replace(best, element="i32", bound=x.shape[axis].size)
+        takes_first = self.random.choice(["true", "false"])
         inits = f"{self.empty(best.shape, best.element)}, {self.empty(best.shape, 'i32')}"
         name = self.define(
-            f"hfusion.reduce_with_index {{tie_break_left = {self.random.choice(['true', 'false'])}}} "
+            f"hfusion.reduce_with_index {{tie_break_left = {takes_first}}} "
             f"<{self.random.choice(['max', 'min'])}> ins({x.name} : {x.type}) "
             f"outs({inits} : {best.type}, {where.type}) dimensions = [{axis}] "
             f"-> {best.type}, {where.type}",
@@ -418,9 +419,10 @@ class Graph:
         element = "f32" if x.is_float else "i32"
         bound = x.bound * y.bound * depth.size
         like = Value("", (*batch, rows, columns), element, bound, not x.is_float)
+        op = "linalg.batch_matmul" if batch else "linalg.matmul"
         zeros = self.named("linalg.fill", [0], like)
         name = self.define(
-            f"linalg.{'batch_' if batch else ''}matmul ins({x.name}, {y.name} : {x.type}, {y.type}) "
+            f"{op} ins({x.name}, {y.name} : {x.type}, {y.type}) "
             f"outs({zeros.name} : {like.type}) -> {like.type}"
         )
         return replace(like, name=name)
