@@ -46,7 +46,7 @@ static Tensor arange(Call &call, const Tensor &start, const Tensor &end, const T
         call.compute<arith::SubIOp>(call.extent(end), call.extent(start)), call.extent(step));
   } else {
     std::array<double, 3> known{};
-    for (auto [number, given] : llvm::zip(known, ArrayRef{start, end, step})) {
+    for (auto [number, given] : llvm::zip(known, std::array{start, end, step})) {
       APFloat value(0.0);
       if (!matchPattern(call.cast(given, call.getF64Type()).value, m_ConstantFloat(&value)) ||
           !value.isFinite())
