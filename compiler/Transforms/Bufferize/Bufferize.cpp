@@ -1,3 +1,4 @@
+#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -57,44 +58,52 @@ void bufferizeResults(func::FuncOp function) {
   });
 }
 
-/// Copies what an iteration yields into the tensor that it began with. Where the op that makes it
-/// can write there, the copy folds away.
-void yieldInPlace(Operation *yield, ValueRange carried) {
-  OpBuilder builder(yield);
-  SmallVector<OpOperand *> changed;
-  for (auto [operand, old] : llvm::zip(yield->getOpOperands(), carried)) {
-    auto type = dyn_cast<RankedTensorType>(old.getType());
-    Value value = operand.get();
-    if (!type || !type.hasStaticShape() || value == old)
-      continue;
-    changed.push_back(&operand);
+/// Lets the op that makes a carried tensor's next value write over its last one.
+void updateInPlace(scf::ForOp loop) {
+  for (auto [value, old] : llvm::zip(loop.getYieldedValues(), loop.getRegionIterArgs())) {
     auto producer = value.getDefiningOp<DestinationStyleOpInterface>();
-    if (llvm::is_contained(carried, value)) {
-      operand.set(
-          builder.create<bufferization::AllocTensorOp>(yield->getLoc(), type, ValueRange(), value));
-    } else if (producer && producer->getBlock() == yield->getBlock()) {
-      OpOperand *destination = producer.getTiedOpOperand(cast<OpResult>(value));
-      if (destination->get().getDefiningOp<tensor::EmptyOp>())
-        destination->set(old);
-    }
+    if (!producer || producer->getParentOp() != loop ||
+        !cast<ShapedType>(old.getType()).hasStaticShape())
+      continue;
+    OpOperand *destination = producer.getTiedOpOperand(cast<OpResult>(value));
+    if (destination->get().getDefiningOp<tensor::EmptyOp>())
+      destination->set(old);
   }
-  for (OpOperand *operand : changed)
-    operand->set(builder
-                     .create<bufferization::MaterializeInDestinationOp>(
-                         yield->getLoc(), operand->get(), carried[operand->getOperandNumber()])
-                     .getResult());
+}
+
+using Buffers = DenseSet<Value>;
+
+Buffers carriedBuffers(func::FuncOp function) {
+  Buffers buffers;
+  function.walk([&](scf::YieldOp yield) {
+    for (Value value : yield.getOperands())
+      if (isa<MemRefType>(value.getType()))
+        buffers.insert(underlyingBuffer(value));
+  });
+  return buffers;
+}
+
+/// An allocation in a loop has one address, so it cannot hand a tensor on to the next iteration.
+/// Such a tensor is copied to the buffer that the loop began with, which is the loop's to write.
+void carryInOneBuffer(LoopLikeOpInterface loop, const Buffers &carriedByHand) {
+  if (!isa<scf::ForOp, scf::WhileOp>(*loop))
+    return;
+  for (auto [next, first] : llvm::zip(*loop.getYieldedValuesMutable(), loop.getInits())) {
+    auto type = dyn_cast<MemRefType>(first.getType());
+    if (!type || !type.hasStaticShape())
+      continue;
+    Value buffer = underlyingBuffer(next.get());
+    Operation *maker = buffer.getDefiningOp();
+    if (!maker || !loop->isProperAncestor(maker) || carriedByHand.contains(buffer))
+      continue;
+    OpBuilder(next.getOwner()).create<memref::CopyOp>(buffer.getLoc(), next.get(), first);
+    next.set(first);
+  }
 }
 
 void prepare(func::FuncOp function) {
-  function.walk([](Operation *op) {
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      yieldInPlace(loop.getBody()->getTerminator(), loop.getRegionIterArgs());
-    if (auto loop = dyn_cast<scf::WhileOp>(op);
-        loop && llvm::equal(loop.getConditionOp().getArgs().getTypes(), loop.getInits().getTypes()))
-      yieldInPlace(loop.getYieldOp(), loop.getAfterArguments());
-    if (auto tensor = dyn_cast<bufferization::ToTensorOp>(op))
-      tensor.setRestrict(true);
-  });
+  function.walk(updateInPlace);
+  function.walk([](bufferization::ToTensorOp tensor) { tensor.setRestrict(true); });
   // Ops that share an empty tensor would share a buffer, from where it is made.
   function.walk([](tensor::EmptyOp empty) {
     for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
@@ -117,6 +126,7 @@ struct Bufferize : impl::BufferizeBase<Bufferize> {
     if (failed(runPipeline(cleanUp, function)))
       return signalPassFailure();
     prepare(function);
+    Buffers carriedByHand = carriedBuffers(function);
 
     bufferization::OneShotBufferizationOptions options;
     options.allowReturnAllocsFromLoops = true;
@@ -125,10 +135,10 @@ struct Bufferize : impl::BufferizeBase<Bufferize> {
     if (failed(bufferization::runOneShotBufferize(function, options)))
       return signalPassFailure();
     bufferizeResults(function);
-    function.walk([](memref::CopyOp copy) {
-      if (copy.getSource() == copy.getTarget())
-        copy.erase();
-    });
+    // Loops that already keep a tensor in one buffer lose their arguments here.
+    if (failed(runPipeline(cleanUp, function)))
+      return signalPassFailure();
+    function.walk([&](LoopLikeOpInterface loop) { carryInOneBuffer(loop, carriedByHand); });
     if (failed(runPipeline(cleanUp, function)))
       return signalPassFailure();
     function.walk([&](bufferization::ToMemrefOp boundary) {
