@@ -41,9 +41,11 @@ struct Verdict {
   std::string worst;
   /// "llvm", or "program-order" for HIVM on memrefs, which has no higher level.
   std::string reference;
+  /// Elements that differ but that the input gives no value, because it reads unwritten memory.
+  uint64_t undefined = 0;
 };
 
-/// Evaluates the entry of `input`, which it rewrites, and compares. Call it only if the simulator
+/// Evaluates the entry of `input`, and compares. Call it only if the simulator
 /// found no access out of bounds. What cannot be evaluated is reported as a diagnostic.
 mlir::FailureOr<Verdict> verifyRun(mlir::ModuleOp input, const SimulatedRun &run);
 

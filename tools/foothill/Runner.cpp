@@ -76,7 +76,7 @@ Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &ou
   run.grid =
       options.grid == Grid{} ? Grid{std::max(launched.report.blocks, 1U), 1, 1} : options.grid;
   run.vectorCoresPerBlock = source.target().vectorCoresPerBlock();
-  return source.verify(run);
+  return source.verify(std::move(run));
 }
 
 } // namespace foothill::cli

@@ -1,5 +1,6 @@
 #include "tools/foothill/Source.h"
 
+#include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Emit/Emit.h"
 #include "compiler/Pipelines/Compile.h"
@@ -104,8 +105,12 @@ Program Source::compileToProgram() {
   return std::move(*program);
 }
 
-Verification Source::verify(const SimulatedRun &run) {
+Verification Source::verify(SimulatedRun run) {
   mlir::OwningOpRef<mlir::ModuleOp> input = original->clone();
+  // Into how many blocks a graph was cut is no part of its meaning.
+  for (mlir::Operation &function : *module->getBody())
+    if (mlir::hacc::isEntry(&function) && mlir::hacc::isHost(&function))
+      run.grid = {1, 1, 1};
   mlir::FailureOr<Verdict> verdict = verifyRun(*input, run);
   require(succeeded(verdict));
   return {verdict->ok, verdict->maxAbsError, verdict->reference, verdict->worst};

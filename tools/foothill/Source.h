@@ -22,7 +22,7 @@ public:
   Program compileToProgram();
 
   /// Evaluates the IR as it was read.
-  Verification verify(const SimulatedRun &run);
+  Verification verify(SimulatedRun run);
 
 private:
   void loadProgram(std::string_view bytes, const std::string &name);

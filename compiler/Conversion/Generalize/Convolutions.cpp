@@ -1,6 +1,7 @@
 // Convolutions, as matrix products.
 #include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -117,6 +118,12 @@ Outcome decomposeConvolution(Rewrite &rewrite) {
       .Case<Conv1DOp, Conv2DOp, Conv3DOp>([&](auto op) {
         return convolve(rewrite, {op.getInput(), op.getWeight(), op.getBias(), op.getInit()},
                         rankOf(op.getWeight()) - 2);
+      })
+      .Case<hivm::Conv1DL1Op, hivm::Conv2DL1Op, hivm::Conv3DL1Op>([&](auto op) {
+        return convolve(
+            rewrite,
+            {op.getInput(), op.getWeight(), op.getBias(), op.getInit(), op.getInitCondition()},
+            rankOf(op.getWeight()) - 2);
       })
       .Default([](Operation *) { return std::nullopt; });
 }

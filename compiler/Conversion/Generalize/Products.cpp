@@ -1,6 +1,7 @@
 // The matrix products of hivm, as those of linalg.
 #include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/IR/Matchers.h"
@@ -135,7 +136,8 @@ static LogicalResult decomposeMmad(Rewrite &rewrite, Op op, int64_t rank) {
   return rewrite.withTensors(op.getC(), result);
 }
 
-static LogicalResult decomposeMatmul(Rewrite &rewrite, hivm::MatmulOp op) {
+template <typename Op>
+static LogicalResult decomposeMatmul(Rewrite &rewrite, Op op) {
   Builder &b = rewrite.b;
   Value left = asMatrix(b, op.getA(), 2, op.getATranspose());
   Value right = asMatrix(b, op.getB(), 2, op.getBTranspose());
@@ -158,6 +160,13 @@ Outcome decomposeProduct(Rewrite &rewrite) {
       .Case([&](hivm::MmadL1Op op) { return decomposeMmad(rewrite, op, 2); })
       .Case([&](hivm::BatchMmadL1Op op) { return decomposeMmad(rewrite, op, 3); })
       .Case([&](hivm::MatmulOp op) { return decomposeMatmul(rewrite, op); })
+      .Case([&](hivm::MixMatmulOp op) -> Outcome {
+        // What follows the product is a function that is linked in later.
+        if (!op.getPostVecFuncIns().empty() || op.getCommParams() ||
+            op->hasAttr("post_vector_func"))
+          return std::nullopt;
+        return decomposeMatmul(rewrite, op);
+      })
       .Default([](Operation *) { return std::nullopt; });
 }
 

@@ -2,6 +2,7 @@
 #include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -152,6 +153,7 @@ Outcome generalizeTransfer(Rewrite &rewrite) {
                     stringifyEnum(op.getAtomicKind().value_or(hivm::AtomicKind::NONE)));
       })
       .Case([&](hivm::CopyOp op) { return copy(rewrite, op.getSrc(), op.getDst()); })
+      .Case([&](hivm::LocalStoreOp op) { return copy(rewrite, op.getData(), op.getAddr()); })
       .Default([](Operation *) { return std::nullopt; });
 }
 
