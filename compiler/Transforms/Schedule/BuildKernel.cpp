@@ -24,7 +24,7 @@ namespace {
 using Index = GmView::Index;
 
 /// The order of axes that the largest tensors have, so that the fewest bytes are transposed.
-SmallVector<unsigned> naturalOrder(const Kernel &kernel) {
+SmallVector<unsigned> naturalOrder(const TiledKernel &kernel) {
   std::map<SmallVector<unsigned>, unsigned> votes;
   for (const Step &step : kernel.steps)
     if (step.axes == kernel.axes)
@@ -35,7 +35,7 @@ SmallVector<unsigned> naturalOrder(const Kernel &kernel) {
 }
 
 /// Drops the steps that no store needs.
-void prune(Kernel &kernel) {
+void prune(TiledKernel &kernel) {
   BitVector needed(kernel.tiles.size());
   std::vector<Step> kept;
   for (Step &step : llvm::reverse(kernel.steps)) {
@@ -61,7 +61,7 @@ public:
       add(member.op, member.axisOfLoop);
   }
 
-  Kernel finish() {
+  TiledKernel finish() {
     prune(kernel);
     kernel.renumber(naturalOrder(kernel));
     return std::move(kernel);
@@ -179,7 +179,7 @@ private:
 
   IndexMath &b;
   TensorHomes &homes;
-  Kernel kernel;
+  TiledKernel kernel;
   DenseMap<Value, TileId> computed;
   DenseMap<std::pair<Value, AffineMap>, TileId> loaded;
   DenseSet<std::pair<void *, unsigned>> checked;
@@ -197,11 +197,11 @@ std::optional<int64_t> workingAxis(Operation *op) {
 
 } // namespace
 
-Kernel buildKernel(IndexMath &b, const FusionGroup &group, TensorHomes &homes) {
+TiledKernel buildKernel(IndexMath &b, const FusionGroup &group, TensorHomes &homes) {
   return GroupReader(b, group, homes).finish();
 }
 
-std::optional<Kernel> buildLibraryKernel(IndexMath &b, Operation *op, TensorHomes &homes) {
+std::optional<TiledKernel> buildLibraryKernel(IndexMath &b, Operation *op, TensorHomes &homes) {
   std::optional<int64_t> working = workingAxis(op);
   if (!working || op->getNumResults() == 0)
     return std::nullopt;
@@ -211,7 +211,7 @@ std::optional<Kernel> buildLibraryKernel(IndexMath &b, Operation *op, TensorHome
 
   // A gather's source has an axis of its own, which comes just after the result's.
   bool isGather = isa<hivm::VGatherOp>(op), isScan = !isGather && !isa<hivm::VSortOp>(op);
-  Kernel kernel;
+  TiledKernel kernel;
   SmallVector<unsigned> order;
   for (unsigned dim = 0; dim < rank; ++dim) {
     order.push_back(kernel.extents.size());

@@ -16,10 +16,11 @@ public:
 
 /// The kernel for a group, with no axes merged. Builds host code that checks the dynamic extents
 /// that have to agree.
-Kernel buildKernel(IndexMath &b, const FusionGroup &group, TensorHomes &homes);
+TiledKernel buildKernel(IndexMath &b, const FusionGroup &group, TensorHomes &homes);
 
 /// The kernel for an HIVM scan, sort or gather on tensors; nothing for any other op.
-std::optional<Kernel> buildLibraryKernel(IndexMath &b, mlir::Operation *op, TensorHomes &homes);
+std::optional<TiledKernel> buildLibraryKernel(IndexMath &b, mlir::Operation *op,
+                                              TensorHomes &homes);
 
 /// The coefficient of each loop in an index, then its constant; nothing if it is not linear.
 std::optional<llvm::SmallVector<int64_t>> linearForm(mlir::AffineExpr index, unsigned loops);

@@ -13,9 +13,9 @@ namespace foothill {
 
 using Index = GmView::Index;
 
-Kernel epilogueOfTile(IndexMath &b, const Kernel &epilogue, ArrayRef<Index> origin,
-                      ArrayRef<Index> sizes) {
-  Kernel part = epilogue;
+TiledKernel epilogueOfTile(IndexMath &b, const TiledKernel &epilogue, ArrayRef<Index> origin,
+                           ArrayRef<Index> sizes) {
+  TiledKernel part = epilogue;
   part.extents.assign(sizes.begin(), sizes.end());
   for (Step &step : part.steps)
     if (Transfer &transfer = step.transfer; !step.op) {
@@ -161,7 +161,7 @@ private:
     Index share = b.index(tiling.m / target.vectorCoresPerBlock());
     Index first = b.min(rows.size, b.mul(identify<hivm::GetSubBlockIdxOp>(b), share));
     Index count = b.min(share, b.sub(rows.size, first));
-    Kernel part =
+    TiledKernel part =
         epilogueOfTile(b, *product.epilogue, {batch, b.add(rows.first, first), columns.first},
                        {one, count, columns.size});
     part.steps.front().transfer.view = slot.slice(b, {first, zero}, {count, columns.size});

@@ -13,7 +13,7 @@ struct Product {
   bool relu = false;
   /// What the vector cores make of each tile of c, which then passes through the workspace alone.
   /// Its axes are 0 to 2, and its first step loads the tile.
-  std::optional<Kernel> epilogue;
+  std::optional<TiledKernel> epilogue;
   mlir::Type stored; ///< The tile's type in the workspace.
 
   GmView::Index batch() const { return a.dims[0].size; }
@@ -35,8 +35,9 @@ struct CubeTiling {
 };
 
 /// The part of an epilogue that one vector core runs on rows of one tile.
-Kernel epilogueOfTile(IndexMath &b, const Kernel &epilogue, llvm::ArrayRef<GmView::Index> origin,
-                      llvm::ArrayRef<GmView::Index> sizes);
+TiledKernel epilogueOfTile(IndexMath &b, const TiledKernel &epilogue,
+                           llvm::ArrayRef<GmView::Index> origin,
+                           llvm::ArrayRef<GmView::Index> sizes);
 
 void launchCubeKernel(IndexMath &b, llvm::StringRef name, const Product &product,
                       const CubeTiling &tiling, const Target &target);

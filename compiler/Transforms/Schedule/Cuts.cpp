@@ -13,11 +13,11 @@ namespace {
 /// Carves kernels out of one. A tile that one part keeps in GM is loaded by the later ones.
 class Carver {
 public:
-  Carver(IndexMath &b, const Kernel &whole) : b(b), whole(whole) {}
+  Carver(IndexMath &b, const TiledKernel &whole) : b(b), whole(whole) {}
 
   /// A kernel that computes some tiles, and stores nothing yet.
-  Kernel part(ArrayRef<TileId> wanted) const {
-    Kernel kernel = empty();
+  TiledKernel part(ArrayRef<TileId> wanted) const {
+    TiledKernel kernel = empty();
     BitVector loaded(whole.tiles.size());
     auto reload = [&](TileId tile, Location loc) {
       auto home = kept.find(tile);
@@ -40,7 +40,7 @@ public:
   }
 
   /// Stores a tile where the whole kernel does, or else in new memory, for later parts to load.
-  void keep(Kernel &kernel, TileId tile) {
+  void keep(TiledKernel &kernel, TileId tile) {
     for (const Step &step : whole.steps)
       if (step.kind == Step::Kind::Store && step.inputs.front() == tile) {
         kernel.steps.push_back(step);
@@ -53,7 +53,7 @@ public:
     kernel.store(b.getLoc(), tile, kept[tile]);
   }
 
-  void add(Kernel kernel) {
+  void add(TiledKernel kernel) {
     kernel.axes = 0;
     for (const Step &step : kernel.steps)
       kernel.axes |= step.axes;
@@ -64,13 +64,13 @@ public:
   }
 
   /// All the parts, the last of which makes the outputs that no other has.
-  std::vector<Kernel> finish() {
+  std::vector<TiledKernel> finish() {
     SmallVector<TileId> rest;
     for (const Step &step : whole.steps)
       if (step.kind == Step::Kind::Store && !kept.contains(step.inputs.front()) &&
           !llvm::is_contained(rest, step.inputs.front()))
         rest.push_back(step.inputs.front());
-    Kernel last = part(rest);
+    TiledKernel last = part(rest);
     for (TileId tile : rest)
       keep(last, tile);
     add(std::move(last));
@@ -82,7 +82,7 @@ public:
   }
 
 private:
-  Kernel empty() const {
+  TiledKernel empty() const {
     return {.extents = whole.extents,
             .reduced = whole.reduced,
             .pinned = whole.pinned,
@@ -90,21 +90,21 @@ private:
   }
 
   IndexMath &b;
-  const Kernel &whole;
+  const TiledKernel &whole;
   DenseMap<TileId, Transfer> kept;
-  std::vector<Kernel> parts;
+  std::vector<TiledKernel> parts;
 };
 
 /// Adds the two kernels for reductions that do not depend on each other.
-void splitRound(IndexMath &b, const Kernel &whole, Carver &carver, ArrayRef<const Step *> round,
-                unsigned splits) {
+void splitRound(IndexMath &b, const TiledKernel &whole, Carver &carver,
+                ArrayRef<const Step *> round, unsigned splits) {
   SmallVector<TileId> inputs, inits;
   for (const Step *step : round) {
     inputs.push_back(step->inputs.front());
     if (step->inits.front() != noTile)
       inits.push_back(step->inits.front());
   }
-  Kernel partial = carver.part(inputs), combine = carver.part(inits);
+  TiledKernel partial = carver.part(inputs), combine = carver.part(inits);
   partial.splits = splits;
   // The splits take the place of a reduced axis.
   unsigned splitAxis = axesIn(whole.reduced).front();
@@ -137,8 +137,8 @@ void splitRound(IndexMath &b, const Kernel &whole, Carver &carver, ArrayRef<cons
 
 } // namespace
 
-std::optional<std::vector<Kernel>> splitReductions(IndexMath &b, const Kernel &kernel,
-                                                   unsigned splits) {
+std::optional<std::vector<TiledKernel>> splitReductions(IndexMath &b, const TiledKernel &kernel,
+                                                        unsigned splits) {
   SmallVector<unsigned> levels = kernel.levels();
   std::map<unsigned, SmallVector<const Step *>> rounds;
   for (const Step &step : kernel.steps) {
@@ -156,7 +156,7 @@ std::optional<std::vector<Kernel>> splitReductions(IndexMath &b, const Kernel &k
   return carver.finish();
 }
 
-std::optional<std::vector<Kernel>> cutInTwo(IndexMath &b, const Kernel &kernel) {
+std::optional<std::vector<TiledKernel>> cutInTwo(IndexMath &b, const TiledKernel &kernel) {
   // Each half must compute something, or it could be as large as the whole.
   SmallVector<unsigned> computing, lastUse(kernel.tiles.size());
   for (auto [index, step] : llvm::enumerate(kernel.steps)) {
@@ -195,7 +195,7 @@ std::optional<std::vector<Kernel>> cutInTwo(IndexMath &b, const Kernel &kernel) 
         early.push_back(tile);
 
   Carver carver(b, kernel);
-  Kernel first = carver.part(early);
+  TiledKernel first = carver.part(early);
   for (TileId tile : early)
     carver.keep(first, tile);
   carver.add(std::move(first));

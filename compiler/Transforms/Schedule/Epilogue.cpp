@@ -13,7 +13,7 @@ constexpr unsigned columnAxis = 2;
 
 class Absorber {
 public:
-  Absorber(Product &product, Kernel kernel, TileId tile)
+  Absorber(Product &product, TiledKernel kernel, TileId tile)
       : product(product), kernel(std::move(kernel)), tile(tile) {}
 
   void run() {
@@ -110,13 +110,13 @@ private:
   }
 
   Product &product;
-  Kernel kernel;
+  TiledKernel kernel;
   TileId tile;
 };
 
 } // namespace
 
-bool absorbReader(IndexMath &b, Product &product, const Kernel &reader, bool batched) {
+bool absorbReader(IndexMath &b, Product &product, const TiledKernel &reader, bool batched) {
   auto isProduct = [&](const Step &step) { return Absorber::isProduct(step, product); };
   if (reader.reduced || reader.pinned || llvm::count_if(reader.steps, isProduct) != 1)
     return false;
@@ -131,7 +131,7 @@ bool absorbReader(IndexMath &b, Product &product, const Kernel &reader, bool bat
                                       ArrayRef(product.c.sizes()).drop_front(!batched)))
     return false;
 
-  Kernel kernel = reader;
+  TiledKernel kernel = reader;
   if (!batched) {
     order.insert(order.begin(), kernel.extents.size());
     kernel.extents.push_back(b.index(1));

@@ -88,7 +88,7 @@ LogicalResult HostLowering::lowerGroup(const FusionGroup &group) {
         IRRewriter(op).replaceOp(op, b.value(sizeOf(dim.getSource(), *dim.getConstantIndex())));
       }
     });
-  Kernel kernel = buildKernel(b, group, *this);
+  TiledKernel kernel = buildKernel(b, group, *this);
   linalg::LinalgOp matmul = waitingMatmuls.lookup(&group);
   waitingMatmuls.erase(&group);
   if (!matmul)
@@ -121,7 +121,7 @@ LogicalResult HostLowering::lowerOp(Operation *op) {
     return op == group->members.back().op ? lowerGroup(*group) : success();
   if (isa<linalg::ContractionOpInterface>(op))
     return lowerMatmul(cast<linalg::LinalgOp>(op));
-  if (std::optional<Kernel> kernel = buildLibraryKernel(b, op, *this))
+  if (std::optional<TiledKernel> kernel = buildLibraryKernel(b, op, *this))
     return scheduleVectorKernel(b, std::move(*kernel), target, tuner);
   if (lowerView(op) || lowerAssembly(op) || lowerElementAccess(op) || lowerMemRefBridge(op))
     return success(scheduled);

@@ -13,12 +13,12 @@ SmallVector<TileId> Step::operands() const {
   return tiles;
 }
 
-TileId Kernel::addTile(Type element, AxisSet tileAxes) {
+TileId TiledKernel::addTile(Type element, AxisSet tileAxes) {
   tiles.push_back({element, tileAxes});
   return tiles.size() - 1;
 }
 
-TileId Kernel::load(Location loc, const Transfer &from) {
+TileId TiledKernel::load(Location loc, const Transfer &from) {
   AxisSet along = axisSetOf(from.axisOfDim);
   TileId tile = addTile(from.view.element(), along);
   steps.push_back(
@@ -26,7 +26,7 @@ TileId Kernel::load(Location loc, const Transfer &from) {
   return tile;
 }
 
-void Kernel::store(Location loc, TileId tile, const Transfer &to) {
+void TiledKernel::store(Location loc, TileId tile, const Transfer &to) {
   steps.push_back({.kind = Step::Kind::Store,
                    .loc = loc,
                    .inputs = {tile},
@@ -34,12 +34,12 @@ void Kernel::store(Location loc, TileId tile, const Transfer &to) {
                    .transfer = to});
 }
 
-bool Kernel::isStatic() const {
+bool TiledKernel::isStatic() const {
   return llvm::all_of(axesIn(axes),
                       [&](unsigned axis) { return getConstantIntValue(extents[axis]); });
 }
 
-SmallVector<unsigned> Kernel::levels() const {
+SmallVector<unsigned> TiledKernel::levels() const {
   SmallVector<unsigned> levels(tiles.size());
   for (const Step &step : steps) {
     unsigned level = 0;
@@ -51,8 +51,8 @@ SmallVector<unsigned> Kernel::levels() const {
   return levels;
 }
 
-SmallVector<unsigned> Kernel::cone(ArrayRef<TileId> wanted,
-                                   function_ref<bool(TileId)> available) const {
+SmallVector<unsigned> TiledKernel::cone(ArrayRef<TileId> wanted,
+                                        function_ref<bool(TileId)> available) const {
   BitVector needed(tiles.size());
   auto need = [&](TileId tile) { needed[tile] = needed[tile] || !available(tile); };
   llvm::for_each(wanted, need);
@@ -66,7 +66,7 @@ SmallVector<unsigned> Kernel::cone(ArrayRef<TileId> wanted,
   return found;
 }
 
-void Kernel::renumber(ArrayRef<unsigned> order) {
+void TiledKernel::renumber(ArrayRef<unsigned> order) {
   SmallVector<unsigned> number(order.size());
   for (auto [position, axis] : llvm::enumerate(order))
     number[axis] = position;
@@ -92,7 +92,7 @@ void Kernel::renumber(ArrayRef<unsigned> order) {
   }
 }
 
-static bool canMerge(const Kernel &kernel, unsigned outer, unsigned inner) {
+static bool canMerge(const TiledKernel &kernel, unsigned outer, unsigned inner) {
   AxisSet both = axisBit(outer) | axisBit(inner);
   auto together = [&](AxisSet set) { return (set & both) == 0 || (set & both) == both; };
   if ((kernel.pinned & both) || !together(kernel.reduced))
@@ -110,7 +110,7 @@ static bool canMerge(const Kernel &kernel, unsigned outer, unsigned inner) {
 }
 
 /// Removes an axis from everything. `merged` is the extent of the next one, if that takes it in.
-static void removeAxis(Kernel &kernel, unsigned axis, GmView::Index merged) {
+static void removeAxis(TiledKernel &kernel, unsigned axis, GmView::Index merged) {
   AxisSet rest = ~axisBit(axis);
   kernel.axes &= rest;
   kernel.reduced &= rest;
@@ -134,7 +134,7 @@ static void removeAxis(Kernel &kernel, unsigned axis, GmView::Index merged) {
   }
 }
 
-void Kernel::mergeAxes(IndexMath &b) {
+void TiledKernel::mergeAxes(IndexMath &b) {
   for (unsigned axis : axesIn(axes & ~pinned & ~reduced))
     if (isConstantIntValue(extents[axis], 1))
       removeAxis(*this, axis, {});
@@ -148,9 +148,9 @@ void Kernel::mergeAxes(IndexMath &b) {
   }
 }
 
-Kernel copyKernel(IndexMath &b, const GmView &from, const GmView &to, AxisSet reversed) {
+TiledKernel copyKernel(IndexMath &b, const GmView &from, const GmView &to, AxisSet reversed) {
   auto order = llvm::to_vector(llvm::seq<unsigned>(to.dims.size()));
-  Kernel kernel{.extents = to.sizes(), .axes = axisSetOf(order)};
+  TiledKernel kernel{.extents = to.sizes(), .axes = axisSetOf(order)};
   kernel.store(b.getLoc(), kernel.load(b.getLoc(), {from, order, reversed}), {to, order});
   kernel.mergeAxes(b);
   return kernel;

@@ -53,13 +53,13 @@ struct Step {
 
   /// The tiles that it reads.
   llvm::SmallVector<TileId> operands() const;
-  /// The rounds of reductions that must be over before it can start, given Kernel::levels.
+  /// The rounds of reductions that must be over before it can start, given TiledKernel::levels.
   unsigned round(llvm::ArrayRef<unsigned> levels) const {
     return outputs.empty() ? levels[inputs[0]] : levels[outputs[0]] - reduces;
   }
 };
 
-struct Kernel {
+struct TiledKernel {
   /// By axis, outermost first. Axes that are not in `axes` have been merged away.
   llvm::SmallVector<GmView::Index> extents;
   AxisSet axes = 0;
@@ -89,7 +89,7 @@ struct Kernel {
 };
 
 /// A kernel that copies a view, backwards along some dimensions.
-Kernel copyKernel(IndexMath &b, const GmView &from, const GmView &to, AxisSet reversed = 0);
+TiledKernel copyKernel(IndexMath &b, const GmView &from, const GmView &to, AxisSet reversed = 0);
 
 /// The op that combines two elements of a step that reduces with one op that has an identity.
 mlir::Operation *combinerOf(const Step &step);

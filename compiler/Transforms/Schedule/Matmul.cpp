@@ -124,7 +124,7 @@ public:
   MatmulScheduler(IndexMath &b, linalg::LinalgOp op, const Target &target, Tuner &tuner)
       : b(b), op(op), target(target), tuner(tuner), batched(op.getNumLoops() == 4) {}
 
-  LogicalResult run(TensorHomes &homes, const GmView &result, std::optional<Kernel> reader) {
+  LogicalResult run(TensorHomes &homes, const GmView &result, std::optional<TiledKernel> reader) {
     Product plain{.a = factor(homes, 0),
                   .b = factor(homes, 1),
                   .c = withBatch(result),
@@ -183,7 +183,8 @@ private:
   }
 
   /// The kernel that adds up the partial products of a split depth.
-  Kernel sumOfParts(IndexMath &into, const GmView &parts, const GmView &total, unsigned splits) {
+  TiledKernel sumOfParts(IndexMath &into, const GmView &parts, const GmView &total,
+                         unsigned splits) {
     GmView all = parts.expand(
         into, {{0, 1}, {2}, {3}},
         {into.index(splits), total.dims[0].size, total.dims[1].size, total.dims[2].size});
@@ -201,7 +202,7 @@ private:
                                            body, loc, elements[0], elements[1]));
           });
     }
-    Kernel kernel{.extents = all.sizes(), .axes = 0b1111, .reduced = 0b1};
+    TiledKernel kernel{.extents = all.sizes(), .axes = 0b1111, .reduced = 0b1};
     TileId partial = kernel.load(op.getLoc(), {all, {0, 1, 2, 3}});
     TileId sum = kernel.addTile(total.element(), 0b1110);
     kernel.steps.push_back({.kind = Step::Kind::Generic,
@@ -218,7 +219,7 @@ private:
   }
 
   /// Adds a vector kernel after a candidate's launches, tiled by formula.
-  bool append(Candidate &candidate, Kernel kernel) {
+  bool append(Candidate &candidate, TiledKernel kernel) {
     kernel.mergeAxes(b);
     if (kernel.steps.empty())
       return true;
@@ -238,7 +239,7 @@ private:
 
   bool tileEpilogue(const Product &product, CubeTiling &tiling) {
     Index zero = b.index(0);
-    Kernel part = epilogueOfTile(
+    TiledKernel part = epilogueOfTile(
         b, *product.epilogue, {zero, zero, zero},
         {b.index(1), b.index(tiling.m / target.vectorCoresPerBlock()), b.index(tiling.n)});
     Target oneCore = target;
@@ -252,7 +253,7 @@ private:
   }
 
   void addCandidates(SmallVector<Candidate> &candidates, const Product &product,
-                     const std::optional<Kernel> &reader, bool maySplit) {
+                     const std::optional<TiledKernel> &reader, bool maySplit) {
     CubeModel model(product, target);
     auto ranked = model.tilings(maySplit);
     ranked.truncate(std::min(ranked.size(), shortlistLength));
@@ -303,7 +304,7 @@ private:
 } // namespace
 
 LogicalResult scheduleMatmul(IndexMath &b, linalg::LinalgOp op, TensorHomes &homes,
-                             const GmView &product, std::optional<Kernel> reader,
+                             const GmView &product, std::optional<TiledKernel> reader,
                              const Target &target, Tuner &tuner) {
   return MatmulScheduler(b, op, target, tuner).run(homes, product, std::move(reader));
 }

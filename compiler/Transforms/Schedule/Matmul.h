@@ -10,7 +10,7 @@ namespace foothill {
 /// kernel that reads the product, if any. As much of it as possible runs in the same launch, in
 /// which case `product` is never written.
 mlir::LogicalResult scheduleMatmul(IndexMath &b, mlir::linalg::LinalgOp op, TensorHomes &homes,
-                                   const GmView &product, std::optional<Kernel> reader,
+                                   const GmView &product, std::optional<TiledKernel> reader,
                                    const Target &target, Tuner &tuner);
 
 } // namespace foothill

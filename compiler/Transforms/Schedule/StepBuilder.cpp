@@ -38,7 +38,7 @@ static arith::AtomicRMWKind scanCombiner(Operation *scan, Type element) {
   return isFloat ? Kind::minimumf : Kind::mins;
 }
 
-StepBuilder::StepBuilder(IndexMath &b, const Kernel &kernel, const Tiling &tiling,
+StepBuilder::StepBuilder(IndexMath &b, const TiledKernel &kernel, const Tiling &tiling,
                          const Target &target)
     : b(b), kernel(kernel), tiling(tiling), target(target),
       offsets(kernel.extents.size(), b.index(0)), sizes(kernel.extents), split(b.index(0)),

@@ -9,7 +9,7 @@ class StepBuilder {
 public:
   using Index = GmView::Index;
 
-  StepBuilder(IndexMath &b, const Kernel &kernel, const Tiling &tiling, const Target &target);
+  StepBuilder(IndexMath &b, const TiledKernel &kernel, const Tiling &tiling, const Target &target);
 
   /// The number of tiles along each of some axes.
   llvm::SmallVector<Index> tileCounts(AxisSet axes);
@@ -41,7 +41,7 @@ private:
   void carryScan(const Step &step);
 
   IndexMath &b;
-  const Kernel &kernel;
+  const TiledKernel &kernel;
   const Tiling &tiling;
   const Target &target;
   llvm::SmallVector<Index> offsets, sizes;

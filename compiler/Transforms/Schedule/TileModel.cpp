@@ -21,7 +21,7 @@ int64_t rowAlignment(Type element, const Target &target) {
   return 8 * target.memory(Space::UB).alignment / bitsOf(element);
 }
 
-TileModel::TileModel(const Kernel &kernel, const Target &target)
+TileModel::TileModel(const TiledKernel &kernel, const Target &target)
     : kernel(kernel), target(target), granules(kernel.extents.size(), 1),
       lastUse(kernel.tiles.size()), passes(kernel.steps.size()) {
   for (GmView::Index extent : kernel.extents)

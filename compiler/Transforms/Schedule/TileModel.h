@@ -10,7 +10,7 @@ class TileModel {
 public:
   using Sizes = llvm::SmallVector<int64_t>;
 
-  TileModel(const Kernel &kernel, const Target &target);
+  TileModel(const TiledKernel &kernel, const Target &target);
 
   int64_t extent(unsigned axis) const { return extents[axis]; }
   /// Tile sizes along an axis should be multiples of this, which keeps DMA aligned.
@@ -30,7 +30,7 @@ private:
   };
   Work workOf(const Step &step, const Sizes &sizes) const;
 
-  const Kernel &kernel;
+  const TiledKernel &kernel;
   const Target &target;
   Sizes extents, granules;
   llvm::SmallVector<unsigned> lastUse;

@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace foothill {
 
-SmallVector<Scope> scopesOf(const Kernel &kernel, AxisSet whole) {
+SmallVector<Scope> scopesOf(const TiledKernel &kernel, AxisSet whole) {
   SmallVector<Scope> scopes;
   BitVector varies(kernel.tiles.size());
   auto tileVaries = [&](TileId tile) { return tile != noTile && varies[tile]; };
@@ -33,7 +33,7 @@ using Sizes = TileModel::Sizes;
 /// Grows tiles greedily by the formula, and remembers every tiling that fits.
 class Explorer {
 public:
-  Explorer(const Kernel &kernel, const Target &target, int64_t budget)
+  Explorer(const TiledKernel &kernel, const Target &target, int64_t budget)
       : kernel(kernel), target(target), model(kernel, target), budget(budget) {}
 
   /// Searches among the tilings in which these axes are whole.
@@ -140,7 +140,7 @@ private:
     return tiling;
   }
 
-  const Kernel &kernel;
+  const TiledKernel &kernel;
   const Target &target;
   TileModel model;
   int64_t budget;
@@ -154,7 +154,8 @@ constexpr int64_t shortestRow = 8;
 
 } // namespace
 
-SmallVector<Tiling> shortlistTilings(const Kernel &kernel, const Target &target, int64_t budget) {
+SmallVector<Tiling> shortlistTilings(const TiledKernel &kernel, const Target &target,
+                                     int64_t budget) {
   Explorer explorer(kernel, target, budget);
   explorer.explore(kernel.whole);
   // Rows that fit are read only once, which no gradual growth would find.
@@ -163,7 +164,8 @@ SmallVector<Tiling> shortlistTilings(const Kernel &kernel, const Target &target,
   return explorer.shortlist();
 }
 
-int64_t capacityOf(const Kernel &kernel, const Tile &tile, int64_t capacity, const Target &target) {
+int64_t capacityOf(const TiledKernel &kernel, const Tile &tile, int64_t capacity,
+                   const Target &target) {
   int64_t alignment = rowAlignment(tile.element, target);
   if (tile.axes == 0)
     return alignment;
@@ -176,7 +178,7 @@ int64_t capacityOf(const Kernel &kernel, const Tile &tile, int64_t capacity, con
              : capacity * std::max<int64_t>(1, alignment / shortestRow);
 }
 
-int64_t runTimeCapacity(const Kernel &kernel, const Target &target, int64_t budget) {
+int64_t runTimeCapacity(const TiledKernel &kernel, const Target &target, int64_t budget) {
   if (llvm::any_of(kernel.steps, [](const Step &step) { return step.transfer.isTransposed(); }))
     return 0;
   auto bytesOf = [&](const Tile &tile, unsigned) -> int64_t {
@@ -190,7 +192,7 @@ int64_t runTimeCapacity(const Kernel &kernel, const Target &target, int64_t budg
          capacityUnit;
 }
 
-Tiling buildRunTimeTiling(IndexMath &b, const Kernel &kernel, const Target &target,
+Tiling buildRunTimeTiling(IndexMath &b, const TiledKernel &kernel, const Target &target,
                           int64_t capacity) {
   Tiling tiling{.sizes = kernel.extents, .capacity = capacity};
   int64_t alignment = shortestRow;

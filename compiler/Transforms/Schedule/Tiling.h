@@ -20,24 +20,25 @@ struct Tiling {
 enum class Scope { Block, Tile, ReductionTile };
 
 /// The scope of each step, given the axes that are not tiled.
-llvm::SmallVector<Scope> scopesOf(const Kernel &kernel, AxisSet whole);
+llvm::SmallVector<Scope> scopesOf(const TiledKernel &kernel, AxisSet whole);
 
 /// The elements that the rows of a UB buffer are padded to a multiple of.
 int64_t rowAlignment(mlir::Type element, const Target &target);
 
 /// The elements to set aside for a tile whose sizes are only known at run time.
-int64_t capacityOf(const Kernel &kernel, const Tile &tile, int64_t capacity, const Target &target);
+int64_t capacityOf(const TiledKernel &kernel, const Tile &tile, int64_t capacity,
+                   const Target &target);
 
 /// A few tilings that fit in `budget` bytes of UB and differ enough to be worth simulating, the
 /// best by formula first. A dynamic extent counts as a long one.
-llvm::SmallVector<Tiling> shortlistTilings(const Kernel &kernel, const Target &target,
+llvm::SmallVector<Tiling> shortlistTilings(const TiledKernel &kernel, const Target &target,
                                            int64_t budget);
 
 /// The largest Tiling::capacity that fits in `budget` bytes; 0 if the kernel needs fixed sizes.
-int64_t runTimeCapacity(const Kernel &kernel, const Target &target, int64_t budget);
+int64_t runTimeCapacity(const TiledKernel &kernel, const Target &target, int64_t budget);
 
 /// Builds the host code that sizes tiles from the extents at run time.
-Tiling buildRunTimeTiling(IndexMath &b, const Kernel &kernel, const Target &target,
+Tiling buildRunTimeTiling(IndexMath &b, const TiledKernel &kernel, const Target &target,
                           int64_t capacity);
 
 } // namespace foothill

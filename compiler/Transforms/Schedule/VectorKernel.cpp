@@ -15,7 +15,7 @@ using TileLoop = function_ref<void(Index count, function_ref<void(Index)> body)>
 /// tile, each round of reductions makes a pass of its own, and computes again what it needs.
 class LoopBuilder {
 public:
-  LoopBuilder(IndexMath &b, const Kernel &kernel, const Tiling &tiling, const Target &target)
+  LoopBuilder(IndexMath &b, const TiledKernel &kernel, const Tiling &tiling, const Target &target)
       : b(b), kernel(kernel), steps(b, kernel, tiling, target),
         parallel(kernel.axes & ~kernel.reduced & ~tiling.whole),
         serial(kernel.reduced & ~tiling.whole), scopes(scopesOf(kernel, tiling.whole)),
@@ -89,7 +89,7 @@ private:
   }
 
   IndexMath &b;
-  const Kernel &kernel;
+  const TiledKernel &kernel;
   StepBuilder steps;
   AxisSet parallel, serial;
   SmallVector<Scope> scopes;
@@ -99,8 +99,8 @@ private:
 
 } // namespace
 
-void launchVectorKernel(IndexMath &b, StringRef name, const Kernel &kernel, const Tiling &tiling,
-                        const Target &target) {
+void launchVectorKernel(IndexMath &b, StringRef name, const TiledKernel &kernel,
+                        const Tiling &tiling, const Target &target) {
   b.setLoc(kernel.steps.back().loc);
   LoopBuilder loops(b, kernel, tiling, target);
   Index blocks = b.max(b.index(1), b.min(loops.itemCount(), b.index(target.vectorCores)));
@@ -110,7 +110,7 @@ void launchVectorKernel(IndexMath &b, StringRef name, const Kernel &kernel, cons
   });
 }
 
-void buildVectorLoops(IndexMath &b, const Kernel &kernel, const Tiling &tiling,
+void buildVectorLoops(IndexMath &b, const TiledKernel &kernel, const Tiling &tiling,
                       const Target &target) {
   LoopBuilder(b, kernel, tiling, target).build([&](Index count, function_ref<void(Index)> body) {
     b.loop(b.index(0), count, b.index(1), body);

@@ -5,11 +5,11 @@
 namespace foothill {
 
 /// Builds a kernel's loops over tiles on all vector cores, and its launch.
-void launchVectorKernel(IndexMath &b, llvm::StringRef name, const Kernel &kernel,
+void launchVectorKernel(IndexMath &b, llvm::StringRef name, const TiledKernel &kernel,
                         const Tiling &tiling, const Target &target);
 
 /// Builds the loops over all of a kernel's tiles for the one core that runs them.
-void buildVectorLoops(IndexMath &b, const Kernel &kernel, const Tiling &tiling,
+void buildVectorLoops(IndexMath &b, const TiledKernel &kernel, const Tiling &tiling,
                       const Target &target);
 
 } // namespace foothill

@@ -16,7 +16,7 @@ namespace foothill {
 namespace {
 
 /// Kernels that run one after another, each with its tiling.
-using Plan = std::vector<std::pair<Kernel, Tiling>>;
+using Plan = std::vector<std::pair<TiledKernel, Tiling>>;
 
 SmallVector<GmView::Index> along(AxisSet axes, ArrayRef<GmView::Index> values) {
   return llvm::map_to_vector(axesIn(axes), [&](unsigned axis) { return values[axis]; });
@@ -27,7 +27,7 @@ public:
   Search(IndexMath &b, const Target &target, Tuner &tuner, int64_t budget)
       : b(b), target(target), tuner(tuner), budget(budget) {}
 
-  SmallVector<Candidate> candidates(const Kernel &kernel) {
+  SmallVector<Candidate> candidates(const TiledKernel &kernel) {
     SmallVector<Candidate> found;
     if (std::optional<Candidate> adaptive = runTimeCandidate(kernel))
       return {*adaptive};
@@ -47,7 +47,7 @@ public:
 
 private:
   /// Splitting pays only where the rows are few and long.
-  SmallVector<unsigned> splitsWorthTrying(const Kernel &kernel) const {
+  SmallVector<unsigned> splitsWorthTrying(const TiledKernel &kernel) const {
     constexpr int64_t leastElementsPerCore = 1024, mostRowsPerCore = 256;
     if (!kernel.reduced || !kernel.isStatic())
       return {};
@@ -65,11 +65,11 @@ private:
   }
 
   /// The best tiling by formula for each part, cutting further those that do not fit.
-  std::optional<Plan> planOf(std::optional<std::vector<Kernel>> parts) {
+  std::optional<Plan> planOf(std::optional<std::vector<TiledKernel>> parts) {
     if (!parts)
       return std::nullopt;
     Plan plan;
-    for (Kernel &part : *parts) {
+    for (TiledKernel &part : *parts) {
       part.mergeAxes(b);
       SmallVector<Tiling> tilings = shortlistTilings(part, target, budget);
       std::optional<Plan> smaller;
@@ -108,7 +108,7 @@ private:
   }
 
   /// For dynamic extents, the host sizes the tiles, and takes a single pass if the rows fit.
-  std::optional<Candidate> runTimeCandidate(const Kernel &kernel) {
+  std::optional<Candidate> runTimeCandidate(const TiledKernel &kernel) {
     int64_t capacity = kernel.isStatic() ? 0 : runTimeCapacity(kernel, target, budget);
     if (capacity == 0)
       return std::nullopt;
@@ -145,7 +145,7 @@ private:
   int64_t budget;
 };
 
-void explainKernel(const Kernel &kernel, const Tuner &tuner) {
+void explainKernel(const TiledKernel &kernel, const Tuner &tuner) {
   llvm::MapVector<StringRef, unsigned> counts;
   for (const Step &step : kernel.steps) {
     Operation *op =
@@ -165,7 +165,7 @@ void explainKernel(const Kernel &kernel, const Tuner &tuner) {
 
 } // namespace
 
-LogicalResult scheduleVectorKernel(IndexMath &b, Kernel kernel, const Target &target,
+LogicalResult scheduleVectorKernel(IndexMath &b, TiledKernel kernel, const Target &target,
                                    Tuner &tuner) {
   kernel.mergeAxes(b);
   if (kernel.steps.empty())

@@ -7,7 +7,7 @@
 namespace foothill {
 
 /// Finds the best tiles and cuts for a kernel, and builds it and its launch.
-mlir::LogicalResult scheduleVectorKernel(IndexMath &b, Kernel kernel, const Target &target,
+mlir::LogicalResult scheduleVectorKernel(IndexMath &b, TiledKernel kernel, const Target &target,
                                          Tuner &tuner);
 
 } // namespace foothill
