@@ -158,7 +158,7 @@ Value generateBy(arrays::Builder &b, Region &region, const Extents &extents, Typ
 /// An input that no strided view can deliver is read element by element.
 void readIrregularInputs(linalg::GenericOp op) {
   auto isStrided = [&](AffineExpr index) {
-    std::optional<SmallVector<int64_t>> form = linearForm(index, op.getNumLoops());
+    std::optional<SmallVector<int64_t>> form = schedule::linearForm(index, op.getNumLoops());
     return form && llvm::all_of(*form, [](int64_t factor) { return factor >= 0; });
   };
   auto b = arrays::Builder::atBlockBegin(op.getLoc(), op.getBlock());

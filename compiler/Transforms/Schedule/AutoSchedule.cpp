@@ -83,8 +83,8 @@ struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
 
     hacc::setKind(entry, hacc::HACCFuncType::HOST);
     passBuffers(entry);
-    Tuner tuner(entry.getName(), options);
-    if (failed(HostLowering(entry, targetOf(entry), tuner).run()))
+    schedule::Tuner tuner(entry.getName(), options);
+    if (failed(schedule::HostLowering(entry, targetOf(entry), tuner).run()))
       signalPassFailure();
   }
 

@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 std::optional<SmallVector<int64_t>> linearForm(AffineExpr index, unsigned loops) {
   SimpleAffineExprFlattener flattener(loops, 0);
@@ -241,4 +241,4 @@ std::optional<TiledKernel> buildLibraryKernel(IndexMath &b, Operation *op, Tenso
   return kernel;
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -2,7 +2,7 @@
 
 #include "compiler/Transforms/Schedule/Kernel.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// What a kernel needs to know of the tensors around it.
 class TensorHomes {
@@ -25,4 +25,4 @@ std::optional<TiledKernel> buildLibraryKernel(IndexMath &b, mlir::Operation *op,
 /// The coefficient of each loop in an index, then its constant; nothing if it is not linear.
 std::optional<llvm::SmallVector<int64_t>> linearForm(mlir::AffineExpr index, unsigned loops);
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 using Index = GmView::Index;
 
@@ -183,4 +183,4 @@ void launchCubeKernel(IndexMath &b, StringRef name, const Product &product,
   CubeBuilder(b, product, tiling, target).launch(name);
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

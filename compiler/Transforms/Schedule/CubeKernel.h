@@ -3,7 +3,7 @@
 
 #include "compiler/Transforms/Schedule/Tiling.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// c = a b. Each view has the dimensions batch, row and column, and one of the last two is dense.
 struct Product {
@@ -42,4 +42,4 @@ TiledKernel epilogueOfTile(IndexMath &b, const TiledKernel &epilogue,
 void launchCubeKernel(IndexMath &b, llvm::StringRef name, const Product &product,
                       const CubeTiling &tiling, const Target &target);
 
-} // namespace foothill
+} // namespace foothill::schedule

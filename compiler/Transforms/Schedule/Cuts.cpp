@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 namespace {
 
 /// Carves kernels out of one. A tile that one part keeps in GM is loaded by the later ones.
@@ -202,4 +202,4 @@ std::optional<std::vector<TiledKernel>> cutInTwo(IndexMath &b, const TiledKernel
   return carver.finish();
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -3,7 +3,7 @@
 
 #include "compiler/Transforms/Schedule/Kernel.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Shares each reduction among `splits` cores. Each round of reductions becomes a kernel that
 /// stores partial results and one that combines them in a fixed order. Nothing if a combiner is
@@ -15,4 +15,4 @@ std::optional<std::vector<TiledKernel>> splitReductions(IndexMath &b, const Tile
 /// cut.
 std::optional<std::vector<TiledKernel>> cutInTwo(IndexMath &b, const TiledKernel &kernel);
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 namespace {
 
 constexpr unsigned columnAxis = 2;
@@ -143,4 +143,4 @@ bool absorbReader(IndexMath &b, Product &product, const TiledKernel &reader, boo
   return true;
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

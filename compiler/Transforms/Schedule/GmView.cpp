@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 using Index = GmView::Index;
 
@@ -157,4 +157,4 @@ Value stridedView(IndexMath &b, Value base, Index offset, ArrayRef<Index> sizes,
                                              folded(strides));
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

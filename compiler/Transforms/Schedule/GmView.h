@@ -5,7 +5,7 @@
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
 #include "mlir/IR/BuiltinTypes.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Where a tensor lives in global memory. Slices and reshapes are arithmetic on this, and cost
 /// nothing on the device.
@@ -53,4 +53,4 @@ struct GmView {
 mlir::Value stridedView(IndexMath &b, mlir::Value base, GmView::Index offset,
                         llvm::ArrayRef<GmView::Index> sizes, llvm::ArrayRef<GmView::Index> strides);
 
-} // namespace foothill
+} // namespace foothill::schedule

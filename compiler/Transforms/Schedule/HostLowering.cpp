@@ -8,7 +8,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 using Index = GmView::Index;
 
@@ -149,4 +149,4 @@ LogicalResult HostLowering::lowerBlock(Block &block) {
   return success();
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -6,7 +6,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Gives each tensor that leaves a kernel a place in GM, and replaces the ops on tensors by
 /// launches. Tensors enter and leave the function's blocks through casts from and to memrefs.
@@ -63,4 +63,4 @@ private:
   bool scheduled = true; ///< Whether every kernel so far could be built.
 };
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 using Index = GmView::Index;
 
@@ -247,4 +247,4 @@ bool HostLowering::lowerMemRefBridge(Operation *op) {
   return true;
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 using Index = IndexMath::Index;
 
@@ -102,4 +102,4 @@ void IndexMath::when(Value condition, function_ref<void()> body) {
   body();
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

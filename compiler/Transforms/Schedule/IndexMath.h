@@ -3,7 +3,7 @@
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/IR/OpDefinition.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Builds arithmetic on non-negative indices, and folds what is constant, so that static and
 /// dynamic shapes take the same path.
@@ -36,4 +36,4 @@ public:
   void when(mlir::Value condition, llvm::function_ref<void()> body);
 };
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -4,7 +4,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 SmallVector<TileId> Step::operands() const {
   SmallVector<TileId> tiles(inputs.begin(), inputs.end());
@@ -168,4 +168,4 @@ Operation *combinerOf(const Step &step) {
   return plain && arith::getNeutralElement(&first) ? &first : nullptr;
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

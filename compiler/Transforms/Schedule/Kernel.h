@@ -4,7 +4,7 @@
 #include "compiler/Transforms/Fusion/Groups.h"
 #include "compiler/Transforms/Schedule/GmView.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 using TileId = unsigned;
 inline constexpr TileId noTile = ~0u;
@@ -94,4 +94,4 @@ TiledKernel copyKernel(IndexMath &b, const GmView &from, const GmView &to, AxisS
 /// The op that combines two elements of a step that reduces with one op that has an identity.
 mlir::Operation *combinerOf(const Step &step);
 
-} // namespace foothill
+} // namespace foothill::schedule

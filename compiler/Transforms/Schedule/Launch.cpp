@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 SmallVector<Value> captureArguments(func::FuncOp function) {
   SmallVector<Value> captured;
@@ -70,4 +70,4 @@ void forEachOfBlock(IndexMath &b, IndexMath::Index items,
   b.loop(block, items, identify<hivm::GetBlockNumOp>(b), body);
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -5,7 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Builds a DEVICE function and, at the builder's place in a host function, its launch. `body` may
 /// use host values freely: they become arguments.
@@ -29,4 +29,4 @@ mlir::Value markDisjoint(mlir::Value tile);
 void forEachOfBlock(IndexMath &b, IndexMath::Index items,
                     llvm::function_ref<void(IndexMath::Index)> body);
 
-} // namespace foothill
+} // namespace foothill::schedule

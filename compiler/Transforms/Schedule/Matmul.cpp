@@ -12,7 +12,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 namespace {
 
 using Index = GmView::Index;
@@ -309,4 +309,4 @@ LogicalResult scheduleMatmul(IndexMath &b, linalg::LinalgOp op, TensorHomes &hom
   return MatmulScheduler(b, op, target, tuner).run(homes, product, std::move(reader));
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -4,7 +4,7 @@
 #include "compiler/Transforms/Schedule/Tuner.h"
 #include "models/Target.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Finds the best tiles for a matmul from zero, and builds it and its launch. `reader` is the one
 /// kernel that reads the product, if any. As much of it as possible runs in the same launch, in
@@ -13,4 +13,4 @@ mlir::LogicalResult scheduleMatmul(IndexMath &b, mlir::linalg::LinalgOp op, Tens
                                    const GmView &product, std::optional<TiledKernel> reader,
                                    const Target &target, Tuner &tuner);
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -8,7 +8,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 using Index = StepBuilder::Index;
 
@@ -274,4 +274,4 @@ void StepBuilder::build(const Step &step, AxisSet looping) {
     carryScan(step);
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

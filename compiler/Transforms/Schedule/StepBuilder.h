@@ -2,7 +2,7 @@
 
 #include "compiler/Transforms/Schedule/Tiling.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Builds the ops of single steps on UB buffers, for the tile that it has been moved to.
 class StepBuilder {
@@ -53,4 +53,4 @@ private:
 /// Whether an HIVM scan runs from the end of its axis.
 bool scansBackwards(mlir::Operation *scan);
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -4,7 +4,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// What a dynamic extent is taken for.
 static constexpr int64_t longExtent = 1 << 14;
@@ -187,4 +187,4 @@ double TileModel::cycles(const Sizes &sizes) const {
          std::max(busiest + drain, memory + once.vector) + 0.05 * std::min(busiest, memory);
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

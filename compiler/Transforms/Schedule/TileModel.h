@@ -2,7 +2,7 @@
 
 #include "compiler/Transforms/Schedule/Tiling.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Formulas for the memory and the time that a tiling of a kernel takes. They only rank candidates
 /// for the simulator, so they are rough.
@@ -38,4 +38,4 @@ private:
   llvm::SmallVector<unsigned> passes;
 };
 
-} // namespace foothill
+} // namespace foothill::schedule

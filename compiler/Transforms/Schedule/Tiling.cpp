@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 SmallVector<Scope> scopesOf(const TiledKernel &kernel, AxisSet whole) {
   SmallVector<Scope> scopes;
@@ -223,4 +223,4 @@ Tiling buildRunTimeTiling(IndexMath &b, const TiledKernel &kernel, const Target 
   return tiling;
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -4,7 +4,7 @@
 #include "compiler/Transforms/Schedule/Kernel.h"
 #include "models/Target.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 struct Tiling {
   llvm::SmallVector<GmView::Index> sizes; ///< By axis.
@@ -41,4 +41,4 @@ int64_t runTimeCapacity(const TiledKernel &kernel, const Target &target, int64_t
 Tiling buildRunTimeTiling(IndexMath &b, const TiledKernel &kernel, const Target &target,
                           int64_t capacity);
 
-} // namespace foothill
+} // namespace foothill::schedule

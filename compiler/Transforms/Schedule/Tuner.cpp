@@ -8,7 +8,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// A candidate that the formula puts this far behind the best is not worth a simulation.
 static constexpr double hopelessRatio = 1.5;
@@ -94,4 +94,4 @@ const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, Location l
   return best;
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

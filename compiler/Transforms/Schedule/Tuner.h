@@ -4,7 +4,7 @@
 #include "compiler/Transforms/Schedule/IndexMath.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 struct Candidate {
   std::string description;
@@ -45,4 +45,4 @@ std::string describeSizes(llvm::ArrayRef<IndexMath::Index> sizes);
 /// As in "add.mlir:3: ", or nothing.
 std::string describeLocation(mlir::Location loc);
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -5,7 +5,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 namespace {
 
 using Index = GmView::Index;
@@ -117,4 +117,4 @@ void buildVectorLoops(IndexMath &b, const TiledKernel &kernel, const Tiling &til
   });
 }
 
-} // namespace foothill
+} // namespace foothill::schedule

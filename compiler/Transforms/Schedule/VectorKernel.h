@@ -2,7 +2,7 @@
 
 #include "compiler/Transforms/Schedule/Tiling.h"
 
-namespace foothill {
+namespace foothill::schedule {
 
 /// Builds a kernel's loops over tiles on all vector cores, and its launch.
 void launchVectorKernel(IndexMath &b, llvm::StringRef name, const TiledKernel &kernel,
@@ -12,4 +12,4 @@ void launchVectorKernel(IndexMath &b, llvm::StringRef name, const TiledKernel &k
 void buildVectorLoops(IndexMath &b, const TiledKernel &kernel, const Tiling &tiling,
                       const Target &target);
 
-} // namespace foothill
+} // namespace foothill::schedule

@@ -12,7 +12,7 @@
 
 using namespace mlir;
 
-namespace foothill {
+namespace foothill::schedule {
 namespace {
 
 /// Kernels that run one after another, each with its tiling.
@@ -192,4 +192,4 @@ LogicalResult scheduleVectorKernel(IndexMath &b, TiledKernel kernel, const Targe
                         << (kernel.whole ? ", as it needs a whole axis at once" : "");
 }
 
-} // namespace foothill
+} // namespace foothill::schedule
