@@ -174,6 +174,8 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   Adder check = command("check", Command::Check, "Run HIVM with its synchronisation as written");
   addSourceOptions(check, options);
   addRunOptions(check, options);
+  check.text("--fix", "OUT", options.fix,
+             "Write the kernel with the synchronisation that it lacks");
 
   Adder compile =
       command("compile", Command::Compile, "Write a Program, or the IR on the way to it");

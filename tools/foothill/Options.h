@@ -36,6 +36,7 @@ struct Options {
   std::string report;
   std::string trace;
   std::string sarif;
+  std::string fix;
 };
 
 /// Gives the exit status instead, after printing help or a usage error.

@@ -6,7 +6,10 @@
 #include "tools/foothill/OutputFiles.h"
 #include "tools/foothill/Runner.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <iostream>
+#include <set>
 #include <unistd.h>
 
 namespace foothill::cli {
@@ -28,6 +31,28 @@ void writeArrays(OutputFiles &files, const std::filesystem::path &folder, const 
       writeNpy(files.open(folder / concat("arg", index, ".npy")), argument);
 }
 
+/// Writes the repaired kernel, runs it as the first was run, and says how that went.
+void writeFix(Runner &runner, const ArgumentSpecs &specs, std::ostream &file, std::ostream &out) {
+  auto [text, repairs] = runner.source.repair();
+  file << text;
+  Runner again(runner.options, text);
+  std::ostringstream unused;
+  Report report = runner.options.sweeps.empty() ? again.run(specs, nullptr).launched.report
+                                                : sweep(again, specs, unused);
+  std::set<std::string_view> kinds;
+  for (const Finding &finding : report.findings)
+    if (finding.severity == Severity::Error)
+      kinds.insert(nameOf(finding.kind));
+  out << "fix: added " << counted(repairs.added, "op");
+  if (repairs.removed != 0)
+    out << ", removed " << repairs.removed << " of misused flags";
+  if (!kinds.empty())
+    out << "; it still has errors (" << llvm::join(kinds, ", ")
+        << "), which need a change by hand\n";
+  else
+    out << (report.checked ? "; it now runs without errors\n" : "\n");
+}
+
 } // namespace
 
 ExitStatus runCommand(const Options &options) {
@@ -42,6 +67,7 @@ ExitStatus runCommand(const Options &options) {
   std::ostream *json = open(options.report);
   std::ostream *sarif = open(options.sarif);
   std::ostream *trace = open(options.trace);
+  std::ostream *fix = open(options.fix);
   std::ostream &out = files.usesStandardOutput() ? std::cerr : std::cout;
 
   Report report;
@@ -66,6 +92,8 @@ ExitStatus runCommand(const Options &options) {
     writeJson(*json, report);
   if (sarif)
     writeSarif(*sarif, report.findings);
+  if (fix)
+    writeFix(runner, specs, *fix, out);
   files.commit();
   return hasFailed(report) ? FoundError : Fine;
 }

@@ -13,8 +13,8 @@ struct Outcome {
 /// A compiled kernel, to be run once or on several sets of arguments.
 class Runner {
 public:
-  explicit Runner(const Options &options)
-      : options(options), source(options), program(source.compileToProgram()) {}
+  explicit Runner(const Options &options, std::optional<std::string_view> text = std::nullopt)
+      : options(options), source(options, text), program(source.compileToProgram()) {}
 
   /// Binds the arguments, simulates, and verifies if asked to.
   Outcome run(const ArgumentSpecs &specs, std::ostream *trace);

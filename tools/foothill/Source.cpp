@@ -9,6 +9,7 @@
 #include "simulator/program/ProgramFile.h"
 #include "simulator/program/Verify.h"
 #include "tools/foothill/Commands.h"
+#include "tools/foothill/Patch.h"
 
 #include <filesystem>
 
@@ -20,10 +21,17 @@ void require(bool succeeded) {
     throw Diagnosed{};
 }
 
+std::string textOf(mlir::ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module << '\n';
+  return text;
+}
+
 } // namespace
 
-Source::Source(const Options &options) : options(options) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(options.file);
+Source::Source(const Options &options, std::optional<std::string_view> text) : options(options) {
+  auto buffer = text ? llvm::MemoryBuffer::getMemBufferCopy(*text, options.file)
+                     : llvm::MemoryBuffer::getFileOrSTDIN(options.file);
   if (!buffer)
     throw InputError("cannot read it: " + buffer.getError().message(), {options.file});
   if (isProgramFile((*buffer)->getBuffer())) {
@@ -36,9 +44,9 @@ Source::Source(const Options &options) : options(options) {
 
 void Source::loadProgram(std::string_view bytes, const std::string &name) {
   stored = deserializeProgram(bytes, name);
-  if (options.verify || options.explain || !options.multiBuffer || options.emit == Emit::HFusion ||
-      options.emit == Emit::HIVM)
-    throw InputError("this is a compiled Program; --verify, --explain, --multi-buffer and "
+  if (options.verify || options.explain || !options.fix.empty() || !options.multiBuffer ||
+      options.emit == Emit::HFusion || options.emit == Emit::HIVM)
+    throw InputError("this is a compiled Program; --verify, --explain, --fix, --multi-buffer and "
                      "--emit=hfusion|hivm need its source",
                      {name});
   if (!options.entry.empty() && options.entry != stored->name)
@@ -86,10 +94,7 @@ void Source::lower() {
 
 std::string Source::compileToText() {
   lower();
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  out << *module << '\n';
-  return text;
+  return textOf(*module);
 }
 
 Program Source::compileToProgram() {
@@ -103,6 +108,23 @@ Program Source::compileToProgram() {
   if (std::error_code ignored; std::filesystem::is_regular_file(options.target, ignored))
     program->target = std::filesystem::absolute(options.target);
   return std::move(*program);
+}
+
+bool Source::readsAsModule(const std::string &text) {
+  mlir::ScopedDiagnosticHandler silence(&*context, [](mlir::Diagnostic &) {});
+  llvm::SourceMgr buffers;
+  buffers.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
+  mlir::OwningOpRef<mlir::ModuleOp> read = readModule(buffers, &*context);
+  return read && succeeded(selectEntry(*read, options.entry)) &&
+         succeeded(prepareAsWritten(*read, chip)) && textOf(*read) == textOf(*module);
+}
+
+Source::Repaired Source::repair() {
+  Patch patch(*module);
+  Repairs repairs = repairSynchronization(*module);
+  std::optional<std::string> patched =
+      patch.apply(sources.getMemoryBuffer(sources.getMainFileID())->getBuffer());
+  return {patched && readsAsModule(*patched) ? *patched : textOf(*module), repairs};
 }
 
 Verification Source::verify(SimulatedRun run) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/Reference/Reference.h"
+#include "compiler/Transforms/Sync/Passes.h"
 #include "tools/foothill/Options.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -12,7 +13,8 @@ namespace foothill::cli {
 /// Diagnosed.
 class Source {
 public:
-  explicit Source(const Options &options);
+  /// If `text` is given, it stands for the contents of the file.
+  explicit Source(const Options &options, std::optional<std::string_view> text = std::nullopt);
 
   const Target &target() const { return chip; }
 
@@ -21,6 +23,13 @@ public:
   /// Call either this or `compileToText`, once.
   Program compileToProgram();
 
+  struct Repaired {
+    std::string text;
+    Repairs repairs;
+  };
+  /// After `compileToProgram`, adds the synchronisation that the kernel lacks within each core.
+  Repaired repair();
+
   /// Evaluates the IR as it was read.
   Verification verify(SimulatedRun run);
 
@@ -28,6 +37,8 @@ private:
   void loadProgram(std::string_view bytes, const std::string &name);
   void loadModule();
   void lower();
+
+  bool readsAsModule(const std::string &text);
 
   const Options &options;
   Target chip;
