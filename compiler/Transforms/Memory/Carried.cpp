@@ -69,6 +69,9 @@ public:
       for (Value root : flow.rootsOf(carrier)) {
         if (loop->isAncestor(root.getParentBlock()->getParentOp()))
           continue;
+        // One that is allocated later reaches this loop only as its own earlier self.
+        bool later = root.getDefiningOp() &&
+                     positions.of(root.getDefiningOp()).first > positions.of(loop).first;
         bool named = twinned, written = false;
         function->walk([&](Operation *op) {
           if (!touchesBuffers(op) ||
@@ -76,7 +79,8 @@ public:
                   positions.of(loop).first)
             return;
           for (Value operand : op->getOperands()) {
-            if (llvm::is_contained(flow.rootsOf(operand), root)) {
+            if (llvm::is_contained(flow.rootsOf(operand), root) &&
+                !(later && stripViews(operand) == root)) {
               named |= !copies.contains(operand);
               written |= mayWrite(op, operand);
             }
@@ -147,16 +151,18 @@ bool canCopy(BlockArgument carrier) {
 void copyOut(Block *body, ArrayRef<Value> carriers) {
   auto builder = OpBuilder::atBlockBegin(body);
   Location location = body->getParentOp()->getLoc();
-  SmallVector<Value> values(carriers);
   // One of several may hold another's copy from the last iteration, so all are read first.
+  SmallVector<Value> values(carriers);
+  SmallVector<Operation *> reads;
   for (int round = carriers.size() > 1 ? 2 : 1; round > 0; --round) {
     for (Value &value : values) {
       Value copy = builder.create<memref::AllocOp>(location, cast<MemRefType>(value.getType()));
-      value.replaceAllUsesWith(copy);
-      builder.create<hivm::CopyOp>(location, value, copy);
+      reads.push_back(builder.create<hivm::CopyOp>(location, value, copy));
       value = copy;
     }
   }
+  for (size_t i = 0; i < carriers.size(); ++i)
+    Value(carriers[i]).replaceAllUsesExcept(values[i], reads[i]);
 }
 
 } // namespace

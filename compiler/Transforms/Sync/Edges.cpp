@@ -102,6 +102,8 @@ public:
       runAgain(first, needs, rotor);
     if (problem.rules.counterLimit && sequence.loop != none)
       addBackPressure(first);
+    else if (!problem.rules.counterLimit)
+      rotateForwardEdges();
 
     for (const std::vector<Edge> &ending : edges)
       result.insert(result.end(), ending.begin(), ending.end());
@@ -235,6 +237,25 @@ private:
         if (!edge.carried)
           needs[edge.source].insert({edge.target, edge.to, edge.from});
     runAgain(first, needs, anyRotor);
+  }
+
+  /// A lane that may be several runs ahead could raise a one-bit flag again before it is lowered.
+  /// So a flag takes the rotor of the edge that runs the other way.
+  void rotateForwardEdges() {
+    std::map<std::pair<Lane, Lane>, int> rotors;
+    std::vector<std::vector<Edge *>> bySource(count);
+    for (std::vector<Edge> &ending : edges)
+      for (Edge &edge : ending)
+        if (!edge.carried && edge.kind == Edge::Flag)
+          bySource[edge.source].push_back(&edge);
+    for (int step = 0; step < count; ++step) {
+      for (const Edge &edge : edges[step])
+        if (edge.carried)
+          rotors[{edge.to, edge.from}] = edge.rotor;
+      for (Edge *edge : bySource[step])
+        if (auto found = rotors.find({edge->from, edge->to}); found != rotors.end())
+          edge->rotor = found->second;
+    }
   }
 
   void exportUses() {

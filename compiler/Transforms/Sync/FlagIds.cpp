@@ -190,9 +190,10 @@ private:
       Place wait{edge.sequence, edge.target, false}, set{edge.sequence, edge.source, true};
       int64_t tick = waitTick(edge);
       std::vector<unsigned> id;
-      if (!edge.carried && problem.rules.lastingFlags)
-        id = pool.take({layout.spanOf(edge.sequence, edge.source).high, tick}, 1,
-                       lags[edge.sequence], 1);
+      for (int count : {problem.geometry.slotsOf(edge.rotor), 1})
+        if (id.empty() && !edge.carried && problem.rules.lastingFlags)
+          id = pool.take({layout.spanOf(edge.sequence, edge.source).high, tick}, count,
+                         lags[edge.sequence], 1);
       if (id.empty()) {
         set = wait;
         id = pool.take({tick, tick}, 1, lags[edge.sequence], 0);

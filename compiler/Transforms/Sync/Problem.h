@@ -92,7 +92,7 @@ struct Edge {
   /// The source is in the previous run of the sequence: with a rotor, the previous run in which it
   /// had the same value; with credits, that many runs ago.
   bool carried = false;
-  int rotor = none;
+  int rotor = none; ///< On an edge that is not carried, it only varies the id.
   int credits = 1;
 };
 

@@ -133,7 +133,7 @@ TEST_F(Solver, RotatingFlagsRunThroughTheWholeNest) {
   auto a = buffer(rotor(2));
   work(MTE2, {}, a);
   work(V, a, {});
-  EXPECT_EQ(solve(), "+V>MTE2:0 +V>MTE2:1 { { -V>MTE2:01 . +MTE2>V:0 -MTE2>V:0 . +V>MTE2:01 } } "
+  EXPECT_EQ(solve(), "+V>MTE2:0 +V>MTE2:1 { { -V>MTE2:01 . +MTE2>V:01 -MTE2>V:01 . +V>MTE2:01 } } "
                      "-V>MTE2:0 -V>MTE2:1");
 }
 
