@@ -67,9 +67,9 @@ void GlobalHistory::addRectangle(Grid &grid, Range rows, Range columns,
 }
 
 void GlobalHistory::addToCell(Cell &cell, Range bytes, const GlobalAccess &logged) {
-  const Access &access = logged.access;
+  const MemoryAccess &access = logged.access;
   std::array<bool, 4> hasIsolated{};
-  std::erase_if(cell, [&](const Access &old) {
+  std::erase_if(cell, [&](const MemoryAccess &old) {
     bool conflicts = conflict(old.kind, access.kind);
     if (conflicts && !isOrdered(old, access, logged.clock))
       reportRace({old, access, Space::GM, bytes}, findings);
@@ -88,7 +88,8 @@ void GlobalHistory::addToCell(Cell &cell, Range bytes, const GlobalAccess &logge
   cell.push_back(access);
 }
 
-bool GlobalHistory::isOrdered(const Access &earlier, const Access &later, const Clock &clock) {
+bool GlobalHistory::isOrdered(const MemoryAccess &earlier, const MemoryAccess &later,
+                              const Clock &clock) {
   if (earlier.block == later.block) {
     if (clock.covers(earlier.lane, earlier.tick))
       return true;
@@ -108,7 +109,7 @@ bool GlobalHistory::isOrdered(const Access &earlier, const Access &later, const 
   });
 }
 
-GlobalHistory::Release *GlobalHistory::Chain::firstCovering(const Access &access) {
+GlobalHistory::Release *GlobalHistory::Chain::firstCovering(const MemoryAccess &access) {
   auto first = std::ranges::partition_point(releases, [&](const Release &release) {
     return !release.clock.covers(access.lane, access.tick);
   });
@@ -155,7 +156,7 @@ private:
     for (auto &[address, grid] : history.grids)
       for (auto &[row, band] : grid.bands.segments)
         for (auto &[column, cell] : band.segments)
-          for (const Access &access : cell)
+          for (const MemoryAccess &access : cell)
             for (Chain &chain : history.chainsOfBlock[access.block])
               if (Release *release = chain.firstCovering(access))
                 release->needed = true;
@@ -169,7 +170,7 @@ private:
       }
   }
 
-  bool alike(const Access &a, const Access &b) {
+  bool alike(const MemoryAccess &a, const MemoryAccess &b) {
     if (a.instruction != b.instruction || a.kind != b.kind || a.buffer != b.buffer)
       return false;
     if (history.isIsolated(a) && history.isIsolated(b))
@@ -186,13 +187,14 @@ private:
   }
 
   bool alike(const Cell &a, const Cell &b) {
-    return std::ranges::equal(a, b, [&](const Access &x, const Access &y) { return alike(x, y); });
+    return std::ranges::equal(
+        a, b, [&](const MemoryAccess &x, const MemoryAccess &y) { return alike(x, y); });
   }
 
   static void merge(Cell &kept, const Cell &cell) {
     for (size_t index = 0; index < kept.size(); ++index) {
-      Access &access = kept[index];
-      const Access &other = cell[index];
+      MemoryAccess &access = kept[index];
+      const MemoryAccess &other = cell[index];
       bool merged = access.merged || other.merged || access.tick != other.tick;
       uint32_t lastBlock = std::max({access.block, access.lastBlock, other.block, other.lastBlock});
       if (std::pair(other.block, other.tick) < std::pair(access.block, access.tick))

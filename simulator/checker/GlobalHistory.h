@@ -9,7 +9,7 @@ namespace foothill {
 
 /// An access to GM, as a slot logs it during a round.
 struct GlobalAccess {
-  Access access;
+  MemoryAccess access;
   Box box;             ///< In bytes from the start of the allocation.
   uint64_t allocation; ///< Its address.
   int64_t base;        ///< Where the buffer starts in the allocation.
@@ -44,7 +44,7 @@ public:
   size_t size() const { return cellCount + releaseCount; }
 
 private:
-  using Cell = std::vector<Access>;
+  using Cell = std::vector<MemoryAccess>;
   using Band = SegmentMap<Cell>;
   struct Grid {
     int64_t pitch;
@@ -60,16 +60,16 @@ private:
     std::vector<Release> releases;
 
     /// The first release that covers an access, or null.
-    Release *firstCovering(const Access &access);
+    Release *firstCovering(const MemoryAccess &access);
   };
   class Compactor;
 
   void addRange(Grid &grid, Range bytes, const GlobalAccess &logged);
   void addRectangle(Grid &grid, Range rows, Range columns, const GlobalAccess &logged);
   void addToCell(Cell &cell, Range bytes, const GlobalAccess &logged);
-  bool isOrdered(const Access &earlier, const Access &later, const Clock &clock);
+  bool isOrdered(const MemoryAccess &earlier, const MemoryAccess &later, const Clock &clock);
   /// Whether no access to come can be ordered after this one.
-  bool isIsolated(const Access &access) const { return !chained && finished[access.block]; }
+  bool isIsolated(const MemoryAccess &access) const { return !chained && finished[access.block]; }
 
   static constexpr size_t leastLimit = 4096;
 

@@ -13,7 +13,7 @@ void LocalHistory::clear() {
   }
 }
 
-void LocalHistory::add(const Access &access, const Box &box, const View &view,
+void LocalHistory::add(const MemoryAccess &access, const Box &box, const View &view,
                        const PipeClocks &clocks, Findings &findings) {
   const Clock &clock = clocks.of(access.pipe);
   const bool isRead = access.kind == AccessKind::Read;
@@ -41,7 +41,7 @@ void LocalHistory::List::clear() {
   limit = leastLimit;
 }
 
-void LocalHistory::List::findRaces(Tick covered, const Access &access, const Box &box,
+void LocalHistory::List::findRaces(Tick covered, const MemoryAccess &access, const Box &box,
                                    const View &view, Findings &findings) const {
   const Range hull = box.hull();
   for (size_t end = entries.size(); end > 0 && entries[end - 1].access.tick > covered;) {
@@ -61,7 +61,7 @@ void LocalHistory::List::findRaces(Tick covered, const Access &access, const Box
   }
 }
 
-void LocalHistory::List::append(const Access &access, const Box &box, Tick lastSync) {
+void LocalHistory::List::append(const MemoryAccess &access, const Box &box, Tick lastSync) {
   // A loop that walks a buffer between two synchronisations leaves one entry for each operand.
   constexpr size_t reach = 4;
   for (size_t back = 1; back <= std::min(reach, entries.size()); ++back) {

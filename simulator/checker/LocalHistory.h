@@ -12,21 +12,21 @@ public:
   void clear();
 
   /// Reports the races of an access to some bytes of the buffer at `base`, and remembers it.
-  void add(const Access &access, const Box &box, const View &view, const PipeClocks &clocks,
+  void add(const MemoryAccess &access, const Box &box, const View &view, const PipeClocks &clocks,
            Findings &findings);
 
 private:
   struct Entry {
     Box box;
-    Access access;
+    MemoryAccess access;
   };
 
   class List {
   public:
     void clear();
     bool hasAfter(Tick tick) const { return newest > tick; }
-    void append(const Access &access, const Box &box, Tick lastSync);
-    void findRaces(Tick covered, const Access &access, const Box &box, const View &view,
+    void append(const MemoryAccess &access, const Box &box, Tick lastSync);
+    void findRaces(Tick covered, const MemoryAccess &access, const Box &box, const View &view,
                    Findings &findings) const;
 
   private:

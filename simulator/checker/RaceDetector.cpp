@@ -14,7 +14,7 @@ void RaceDetector::startBlock() {
 }
 
 void RaceDetector::check(const Issued &issued, const Site &site, const Footprint &footprint) {
-  Access access{site};
+  MemoryAccess access{site};
   auto addAll = [&](std::span<const View> views, Pipe pipe, AccessKind kind) {
     access.pipe = pipe;
     access.lane = laneOf(site.core, pipe);
@@ -29,7 +29,7 @@ void RaceDetector::check(const Issued &issued, const Site &site, const Footprint
   addAll(issued.scratch, issued.pipes.write, AccessKind::Write);
 }
 
-void RaceDetector::add(Access &access, const View &view, std::span<const Box> boxes) {
+void RaceDetector::add(MemoryAccess &access, const View &view, std::span<const Box> boxes) {
   access.buffer = view.buffer;
   if (isOnChip(view.space)) {
     std::unique_ptr<LocalHistory> &history = histories[static_cast<size_t>(view.space)];
@@ -54,7 +54,7 @@ void RaceDetector::add(Access &access, const View &view, std::span<const Box> bo
 
 /// The scalar unit reads a line at some time from when it first touches it, and its writes reach
 /// GM, a whole line at a time, only with the next flush.
-void RaceDetector::addScalar(Access access, const GlobalBuffer &buffer, const View &view,
+void RaceDetector::addScalar(MemoryAccess access, const GlobalBuffer &buffer, const View &view,
                              const Box &box) {
   if (!scalarClock || scalarClockSync != clocks.lastSync(Pipe::S)) {
     scalarClock = std::make_shared<const Clock>(clocks.of(Pipe::S));
@@ -72,14 +72,14 @@ void RaceDetector::addScalar(Access access, const GlobalBuffer &buffer, const Vi
   addToLog(access, buffer, view, {line * lineBytes, lineBytes}, cachedAt);
 }
 
-void RaceDetector::addToLog(const Access &access, const GlobalBuffer &buffer, const View &view,
-                            Box box, std::shared_ptr<const Clock> cachedAt) {
+void RaceDetector::addToLog(const MemoryAccess &access, const GlobalBuffer &buffer,
+                            const View &view, Box box, std::shared_ptr<const Clock> cachedAt) {
   box.begin -= static_cast<int64_t>(buffer.address);
   const bool mayRepeat = access.kind != AccessKind::Write || access.pipe == Pipe::S;
   constexpr size_t reach = 4;
   for (size_t back = 1; back <= std::min(reach, log.size()); ++back) {
     GlobalAccess &logged = log[log.size() - back];
-    const Access &old = logged.access;
+    const MemoryAccess &old = logged.access;
     if (old.block != access.block || old.core != access.core ||
         old.tick <= clocks.lastSync(access.pipe))
       break;

@@ -19,9 +19,9 @@ public:
   void visit(const ClockVisitor &visitor) const;
 
 private:
-  void add(Access &access, const View &view, std::span<const Box> boxes);
-  void addScalar(Access access, const GlobalBuffer &buffer, const View &view, const Box &box);
-  void addToLog(const Access &access, const GlobalBuffer &buffer, const View &view, Box box,
+  void add(MemoryAccess &access, const View &view, std::span<const Box> boxes);
+  void addScalar(MemoryAccess access, const GlobalBuffer &buffer, const View &view, const Box &box);
+  void addToLog(const MemoryAccess &access, const GlobalBuffer &buffer, const View &view, Box box,
                 std::shared_ptr<const Clock> cachedAt = nullptr);
 
   const PipeClocks &clocks;

@@ -5,7 +5,7 @@ namespace {
 
 constexpr char flushOpText[] = "`hivm.hir.dcci(<all_cache_lines>, <all>)`";
 
-bool isCachedWrite(const Access &access) { return access.lane == cacheLaneOf(access.core); }
+bool isCachedWrite(const MemoryAccess &access) { return access.lane == cacheLaneOf(access.core); }
 
 std::string_view pastVerb(AccessKind kind) {
   return kind == AccessKind::Read ? "read" : kind == AccessKind::Atomic ? "updated" : "written";
@@ -64,7 +64,7 @@ public:
                   pastVerb(earlier.kind), " them");
   }
 
-  Note noteOn(const Access &access) const {
+  Note noteOn(const MemoryAccess &access) const {
     Note note = words.note(access, pastVerb(access.kind), access.pipe);
     if (access.lastBlock > access.block)
       note.message += concat(", or in another block up to ", access.lastBlock);
@@ -96,10 +96,12 @@ private:
     return earlier.kind == AccessKind::WriteBack || later.kind == AccessKind::WriteBack;
   }
 
-  std::string line(const Access &access) const { return words.lineOf(access.instruction->origin); }
+  std::string line(const MemoryAccess &access) const {
+    return words.lineOf(access.instruction->origin);
+  }
 
   /// Names an access by what sets it apart from the other.
-  std::string actor(const Access &access) const {
+  std::string actor(const MemoryAccess &access) const {
     std::string op = words.opName(*access.instruction);
     if (access.lastBlock > access.block)
       return op + " in another block";
@@ -163,16 +165,16 @@ private:
   }
 
   const Race &race;
-  const Access &earlier;
-  const Access &later;
+  const MemoryAccess &earlier;
+  const MemoryAccess &later;
   const Findings &words;
 };
 
 } // namespace
 
 void reportRace(const Race &race, Findings &findings) {
-  const Access &earlier = race.earlier;
-  const Access &later = race.later;
+  const MemoryAccess &earlier = race.earlier;
+  const MemoryAccess &later = race.later;
   unsigned distance = earlier.block != later.block ? 2 : earlier.core != later.core ? 1 : 0;
   // Between cores neither access comes first, so both orders are one finding.
   bool swap = distance != 0 && earlier.instruction->origin > later.instruction->origin;

@@ -7,8 +7,8 @@ namespace foothill {
 
 /// Two accesses to the same bytes that nothing orders.
 struct Race {
-  const Access &earlier;
-  const Access &later;
+  const MemoryAccess &earlier;
+  const MemoryAccess &later;
   Space space;
   Range bytes; ///< Counted from the start of the later one's buffer.
   /// They are ordered, but the later one's core cached the line before the earlier one wrote it.

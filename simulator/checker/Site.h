@@ -28,7 +28,7 @@ enum class AccessKind : uint8_t {
 
 /// What the checker remembers of an access. It may stand for several by one instruction that are
 /// ordered alike; the site is then the first.
-struct Access : Site {
+struct MemoryAccess : Site {
   Pipe pipe = Pipe::S;
   Lane lane = 0;
   AccessKind kind = AccessKind::Read;

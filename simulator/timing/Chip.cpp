@@ -12,33 +12,33 @@ unsigned coresOfKindPerSlot(const LaunchShape &launch, CoreKind kind) {
 
 } // namespace
 
-Core::Core(const sc_core::sc_module_name &name, Chip &chip, unsigned index)
+CoreModule::CoreModule(const sc_core::sc_module_name &name, Chip &chip, unsigned index)
     : sc_module(name), chip(chip), index(index), kind(chip.launch.kindOf(index)) {
   l2(chip.l2);
   payload.set_extension(new Burst); // The payload deletes it.
   l0Free.set({});
   l0Free.set({});
-  scalar = std::make_unique<ScalarUnit>("S", *this);
+  scalar = std::make_unique<ScalarPipe>("S", *this);
   for (Pipe pipe : {Pipe::V, Pipe::M, Pipe::MTE1, Pipe::MTE2, Pipe::MTE3, Pipe::FIX})
     if (chip.target.hasPipe(kind, pipe))
       pipes[static_cast<size_t>(pipe)] =
           std::make_unique<QueuedPipe>(std::string(nameOf(pipe)).c_str(), *this, pipe);
 }
 
-unsigned Core::slot() const { return index / chip.launch.coresPerSlot(); }
+unsigned CoreModule::slot() const { return index / chip.launch.coresPerSlot(); }
 
-unsigned Core::indexInKind() const {
+unsigned CoreModule::indexInKind() const {
   const LaunchShape &launch = chip.launch;
   unsigned before = kind == CoreKind::Cube ? 0 : launch.cubeCoresPerSlot();
   return slot() * coresOfKindPerSlot(launch, kind) + index % launch.coresPerSlot() - before;
 }
 
-Flag &Core::flag(Pipe from, Pipe to, uint64_t id) {
+Flag &CoreModule::flag(Pipe from, Pipe to, uint64_t id) {
   return flags[(id * enumCount<Pipe> + static_cast<size_t>(from)) * enumCount<Pipe> +
                static_cast<size_t>(to)];
 }
 
-Flag &Core::crossFlag(uint64_t id) {
+Flag &CoreModule::crossFlag(uint64_t id) {
   return flag(Pipe::All, Pipe::All, id % chip.target.sync.crossFlagIds);
 }
 
@@ -50,17 +50,18 @@ Chip::Chip(const sc_core::sc_module_name &name, const Target &target, const Laun
                                                    : target.costs->vectorBlockCycles) {
   l2.memory(memory);
   for (unsigned index = 0; index < launch.cores(); ++index)
-    cores.push_back(std::make_unique<Core>(("core" + std::to_string(index)).c_str(), *this, index));
+    cores.push_back(
+        std::make_unique<CoreModule>(("core" + std::to_string(index)).c_str(), *this, index));
 }
 
-void Chip::crossSet(const Core &from, SyncScope scope, uint64_t id, Token token) {
+void Chip::crossSet(const CoreModule &from, SyncScope scope, uint64_t id, Token token) {
   bool isGlobal = scope == SyncScope::AllBlocks;
   unsigned members = coresOfKindPerSlot(launch, from.kind) * (isGlobal ? launch.slots : 1);
   std::tuple key(scope, from.kind, isGlobal ? 0 : from.slot(), id % target.sync.crossFlagIds);
   auto found = rendezvous.find(key);
   if (found == rendezvous.end()) {
     std::vector<Flag *> receivers;
-    for (const std::unique_ptr<Core> &core : cores)
+    for (const std::unique_ptr<CoreModule> &core : cores)
       if ((isGlobal || core->slot() == from.slot()) &&
           (core->kind == from.kind) == (scope != SyncScope::Block))
         receivers.push_back(&core->crossFlag(id));

@@ -3,7 +3,7 @@
 
 #include "simulator/timing/ChipTiming.h"
 #include "simulator/timing/QueuedPipe.h"
-#include "simulator/timing/ScalarUnit.h"
+#include "simulator/timing/ScalarPipe.h"
 
 #include <unordered_map>
 
@@ -11,9 +11,9 @@ namespace foothill {
 
 class Chip;
 
-class Core : public sc_core::sc_module {
+class CoreModule : public sc_core::sc_module {
 public:
-  Core(const sc_core::sc_module_name &name, Chip &chip, unsigned index);
+  CoreModule(const sc_core::sc_module_name &name, Chip &chip, unsigned index);
 
   unsigned slot() const;
   unsigned indexInKind() const;
@@ -28,7 +28,7 @@ public:
   Flag l0Free;                      ///< Halves of L0A and L0B.
   Flag l0Full;
   std::map<uint64_t, UnitFlag> unitFlags; ///< By address in L0C.
-  std::unique_ptr<ScalarUnit> scalar;
+  std::unique_ptr<ScalarPipe> scalar;
   std::array<std::unique_ptr<QueuedPipe>, pipeCount> pipes; ///< Null for those that it lacks.
 
 private:
@@ -42,7 +42,7 @@ public:
 
   /// The earliest that the scheduler can start a block.
   Cycles startOfBlock(unsigned block) const { return firstStart + block * blockInterval; }
-  void crossSet(const Core &from, SyncScope scope, uint64_t id, Token token);
+  void crossSet(const CoreModule &from, SyncScope scope, uint64_t id, Token token);
 
   const Target &target;
   const LaunchShape &launch;
@@ -51,7 +51,7 @@ public:
   MainMemory memory;
   L2Cache l2;
   std::map<uint64_t, TicketLock> locks; ///< By address.
-  std::vector<std::unique_ptr<Core>> cores;
+  std::vector<std::unique_ptr<CoreModule>> cores;
 
 private:
   Cycles firstStart;

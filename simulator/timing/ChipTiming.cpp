@@ -37,7 +37,7 @@ PipeSums ChipTiming::State::collect(const Chip &chip) {
   for (size_t pipe = 0; pipe < pipeCount; ++pipe) {
     PipeModule::Totals &sum = sums[pipe];
     unsigned cores = 0;
-    for (const std::unique_ptr<Core> &core : chip.cores) {
+    for (const std::unique_ptr<CoreModule> &core : chip.cores) {
       const PipeModule *module = core->pipes[pipe].get();
       if (static_cast<Pipe>(pipe) == Pipe::S)
         module = core->scalar.get();
@@ -88,7 +88,7 @@ void ChipTiming::run(const LaunchShape &launch, TimingFeed &feed) {
   while (std::ranges::any_of(chip.locks, [](auto &lock) { return lock.second.admitLowest(); }));
 
   Cycles end = chip.startOfBlock(0);
-  for (const std::unique_ptr<Core> &core : chip.cores) {
+  for (const std::unique_ptr<CoreModule> &core : chip.cores) {
     end = std::max(end, core->scalar->endTime());
     for (const std::unique_ptr<QueuedPipe> &pipe : core->pipes)
       end = std::max(end, pipe ? pipe->endTime() : 0);

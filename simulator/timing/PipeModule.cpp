@@ -5,7 +5,7 @@
 
 namespace foothill {
 
-PipeModule::PipeModule(const sc_core::sc_module_name &name, Core &core, Pipe pipe)
+PipeModule::PipeModule(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe)
     : sc_module(name), core(core), costs(*core.chip.target.costs), pipe(pipe),
       burst(*core.payload.get_extension<Burst>()) {
   SC_METHOD(activate);

@@ -7,14 +7,14 @@
 
 namespace foothill {
 
-class Core;
+class CoreModule;
 
 /// A pipe of one core: a SystemC method that keeps a clock of its own. It runs ahead of the
 /// kernel's time as far as its instructions allow, and waits for the kernel only to use L2, so that
 /// the cores' requests arrive there in order.
 class PipeModule : public sc_core::sc_module {
 public:
-  PipeModule(const sc_core::sc_module_name &name, Core &core, Pipe pipe);
+  PipeModule(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe);
 
   void wake();
   /// When everything that it has started is finished.
@@ -42,7 +42,7 @@ protected:
   /// Counts an instruction that was in flight from `start` to `end`.
   void record(const TimedInstruction &part, Cycles start, Cycles end);
 
-  Core &core;
+  CoreModule &core;
   const CostParameters &costs;
   const Pipe pipe;
   Cycles freeAt = 0; ///< When it can start the next instruction.

@@ -16,7 +16,7 @@ constexpr uint64_t burstRows = 128;
 
 } // namespace
 
-QueuedPipe::QueuedPipe(const sc_core::sc_module_name &name, Core &core, Pipe pipe)
+QueuedPipe::QueuedPipe(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe)
     : PipeModule(name, core, pipe) {}
 
 std::optional<Cycles> QueuedPipe::roomAt(PipeModule &issuer) {

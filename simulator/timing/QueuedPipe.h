@@ -7,7 +7,7 @@ namespace foothill {
 /// Any pipe but the scalar unit: a bounded queue, and an engine that starts its entries in order.
 class QueuedPipe final : public PipeModule {
 public:
-  QueuedPipe(const sc_core::sc_module_name &name, Core &core, Pipe pipe);
+  QueuedPipe(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe);
 
   /// When the queue has room for one more. If that is not yet known, `issuer` is woken once it is.
   std::optional<Cycles> roomAt(PipeModule &issuer);

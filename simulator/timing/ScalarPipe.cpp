@@ -1,4 +1,4 @@
-#include "simulator/timing/ScalarUnit.h"
+#include "simulator/timing/ScalarPipe.h"
 
 #include "models/CostParameters.h"
 #include "simulator/timing/Chip.h"
@@ -13,10 +13,10 @@ constexpr uint64_t noLine = ~uint64_t{0};
 
 } // namespace
 
-ScalarUnit::ScalarUnit(const sc_core::sc_module_name &name, Core &core)
+ScalarPipe::ScalarPipe(const sc_core::sc_module_name &name, CoreModule &core)
     : PipeModule(name, core, Pipe::S), block(core.slot()) {}
 
-void ScalarUnit::advance() {
+void ScalarPipe::advance() {
   for (;;) {
     if (window.empty())
       window = core.chip.feed.next(core.index);
@@ -34,7 +34,7 @@ void ScalarUnit::advance() {
   }
 }
 
-bool ScalarUnit::issue(const TimedInstruction &part) {
+bool ScalarPipe::issue(const TimedInstruction &part) {
   if (part.pipe != Pipe::S) {
     // The checker reports an instruction for a pipe that this core lacks.
     QueuedPipe *queue = core.pipes[static_cast<size_t>(part.pipe)].get();
@@ -57,7 +57,7 @@ bool ScalarUnit::issue(const TimedInstruction &part) {
   return true;
 }
 
-bool ScalarUnit::accessGm(const TimedInstruction &part) {
+bool ScalarPipe::accessGm(const TimedInstruction &part) {
   uint64_t lineBytes = core.chip.target.scalarCacheLineBytes;
   uint64_t line = part.gm.address / lineBytes;
   cachedLines.resize(cacheLines, noLine);
@@ -74,7 +74,7 @@ bool ScalarUnit::accessGm(const TimedInstruction &part) {
   return true;
 }
 
-bool ScalarUnit::drainPipes() {
+bool ScalarPipe::drainPipes() {
   for (const std::unique_ptr<QueuedPipe> &queue : core.pipes) {
     if (!queue)
       continue;
@@ -85,7 +85,7 @@ bool ScalarUnit::drainPipes() {
   return true;
 }
 
-bool ScalarUnit::control(const TimedInstruction &part) {
+bool ScalarPipe::control(const TimedInstruction &part) {
   switch (part.instruction->opcode) {
   case Opcode::Return:
     if (!drainPipes())

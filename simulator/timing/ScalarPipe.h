@@ -7,9 +7,9 @@
 namespace foothill {
 
 /// Takes a core's stream from the feed, runs its own instructions and queues the others.
-class ScalarUnit final : public PipeModule {
+class ScalarPipe final : public PipeModule {
 public:
-  ScalarUnit(const sc_core::sc_module_name &name, Core &core);
+  ScalarPipe(const sc_core::sc_module_name &name, CoreModule &core);
 
 private:
   void advance() override;
