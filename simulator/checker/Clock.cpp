@@ -1,6 +1,6 @@
 #include "simulator/checker/Clock.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 void Clock::learn(unsigned chain, uint64_t generation) {
   if (this->generation(chain) >= generation)
@@ -74,4 +74,4 @@ void PipeClocks::visit(const ClockVisitor &visitor) const {
   visitor(flushed);
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -8,7 +8,7 @@
 #include <memory>
 #include <utility>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// The position of an instruction among those that its core has issued in this block, from 1.
 using Tick = uint32_t;
@@ -116,4 +116,4 @@ private:
   std::vector<UnitFlag> unitFlags;
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -1,6 +1,6 @@
 #include "simulator/checker/Findings.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 /// One op of the source may become several instructions.
@@ -136,4 +136,4 @@ std::optional<int64_t> constantValue(const Routine &routine, Reg reg) {
   return routine.registers[reg];
 }
 
-} // namespace foothill
+} // namespace foothill::checker

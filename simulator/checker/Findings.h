@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// Collects findings with their repeats merged, and puts a Program's parts into words for them.
 class Findings {
@@ -71,4 +71,4 @@ std::string crossOpText(Opcode opcode, CoreKind core, Pipe from, Pipe to, int64_
 /// The value of a register that no instruction writes and that is no parameter.
 std::optional<int64_t> constantValue(const Routine &routine, Reg reg);
 
-} // namespace foothill
+} // namespace foothill::checker

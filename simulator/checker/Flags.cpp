@@ -2,7 +2,7 @@
 
 #include "simulator/checker/Region.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 enum Misuse : uint8_t { BadPipe, BadId, DoubleSet, LeftRaised, Overflow };
@@ -264,4 +264,4 @@ void CrossFlags::visit(const ClockVisitor &visitor) const {
   }
 }
 
-} // namespace foothill
+} // namespace foothill::checker

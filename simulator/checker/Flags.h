@@ -3,7 +3,7 @@
 
 #include "simulator/checker/Findings.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// The sets of a flag that no wait has yet taken, with their clocks if those are kept.
 class Tokens {
@@ -101,4 +101,4 @@ private:
 /// As in "MTE2->V event 0".
 std::string flagName(const Modes &modes, int64_t id);
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -1,6 +1,6 @@
 #include "simulator/checker/GlobalBuffers.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 GlobalBuffer &GlobalBuffers::enter(const GlobalMemory::Allocation &allocation, bool defined) {
   auto [entry, isNew] = buffers.try_emplace(allocation.address);
@@ -53,4 +53,4 @@ std::vector<uint64_t> GlobalBuffers::writtenAddresses() const {
   return addresses;
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <optional>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// Where undefined data came from: the first read of bytes that nothing had written.
 struct TaintSource {
@@ -76,4 +76,4 @@ private:
   std::vector<GlobalBuffer *> known;
 };
 
-} // namespace foothill
+} // namespace foothill::checker

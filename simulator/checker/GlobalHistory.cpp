@@ -2,7 +2,7 @@
 
 #include "simulator/checker/RaceReport.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 /// The pitch of an allocation that is seen as one row.
@@ -232,4 +232,4 @@ void GlobalHistory::compact(const LiveClocks &liveClocks) {
   limit = std::max(leastLimit, 2 * size());
 }
 
-} // namespace foothill
+} // namespace foothill::checker

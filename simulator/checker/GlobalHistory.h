@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// An access to GM, as a slot logs it during a round.
 struct GlobalAccess {
@@ -83,4 +83,4 @@ private:
   size_t limit = leastLimit;
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace foothill {
+namespace foothill::checker {
 
 void LocalHistory::clear() {
   for (unsigned pipe = 0; pipe < pipeCount; ++pipe) {
@@ -114,4 +114,4 @@ void LocalHistory::List::dropSuperseded() {
     widenHull(index);
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -3,7 +3,7 @@
 #include "simulator/checker/Findings.h"
 #include "simulator/checker/Region.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// The accesses to one on-chip memory, kept by pipe in order of issue. A new access is compared
 /// only with the tail of each list that its clock does not cover, which in a sound kernel is short.
@@ -46,4 +46,4 @@ private:
   std::array<List, pipeCount> writes;
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -1,6 +1,6 @@
 #include "simulator/checker/Placement.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 std::string describeList(const std::array<int64_t, maxRank> &values, unsigned rank) {
@@ -120,4 +120,4 @@ void checkAlignment(const Issued &issued, const Site &site, Findings &findings) 
   }
 }
 
-} // namespace foothill
+} // namespace foothill::checker

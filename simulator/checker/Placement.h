@@ -4,7 +4,7 @@
 #include "simulator/checker/Findings.h"
 #include "simulator/checker/GlobalBuffers.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// The bytes from the first to the last that a view touches, counted from its buffer's start. It is
 /// empty if the view is, and absent if an extent is negative or the arithmetic overflows.
@@ -39,4 +39,4 @@ void reportOutOfBounds(const View &view, bool isWrite, const GlobalBuffer *globa
 /// back to scalar code for a view that does, so that is a warning.
 void checkAlignment(const Issued &issued, const Site &site, Findings &findings);
 
-} // namespace foothill
+} // namespace foothill::checker

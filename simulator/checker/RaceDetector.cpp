@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-namespace foothill {
+namespace foothill::checker {
 
 void RaceDetector::startBlock() {
   for (std::unique_ptr<LocalHistory> &history : histories)
@@ -102,4 +102,4 @@ void RaceDetector::visit(const ClockVisitor &visitor) const {
       visitor(*clock);
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -4,7 +4,7 @@
 #include "simulator/checker/GlobalHistory.h"
 #include "simulator/checker/LocalHistory.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// Finds the races on one core's own memories, and logs its accesses to GM for a GlobalHistory.
 class RaceDetector {
@@ -36,4 +36,4 @@ private:
   Tick scalarClockSync = 0;
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -1,6 +1,6 @@
 #include "simulator/checker/RaceReport.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 constexpr char flushOpText[] = "`hivm.hir.dcci(<all_cache_lines>, <all>)`";
@@ -190,4 +190,4 @@ void reportRace(const Race &race, Findings &findings) {
   finding->fix = writer.fix();
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -3,7 +3,7 @@
 #include "simulator/checker/Findings.h"
 #include "simulator/checker/Region.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// Two accesses to the same bytes that nothing orders.
 struct Race {
@@ -18,4 +18,4 @@ struct Race {
 /// Words a race, with the ops that would mend it.
 void reportRace(const Race &race, Findings &findings);
 
-} // namespace foothill
+} // namespace foothill::checker

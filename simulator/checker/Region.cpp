@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 /// The first row of a box that ends after a position. It may be one past the last.
@@ -121,4 +121,4 @@ void Footprint::assign(const Issued &issued) {
   }
 }
 
-} // namespace foothill
+} // namespace foothill::checker

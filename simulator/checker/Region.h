@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// The half-open range [begin, end).
 struct Range {
@@ -78,4 +78,4 @@ inline std::span<const View> operandsOf(const Issued &issued) {
           issued.inputs.size() + issued.outputs.size() + issued.scratch.size()};
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -5,7 +5,7 @@
 #include <map>
 #include <ranges>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// A value for every position from 0 up, held as segments of equal values.
 template <typename Value>
@@ -51,4 +51,4 @@ private:
   }
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <bit>
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 constexpr uint64_t allOnes = ~uint64_t{0};
@@ -148,4 +148,4 @@ void Shadow::set(const Box &bits, bool defined) {
     set(bits.row(row), defined);
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-namespace foothill {
+namespace foothill::checker {
 
 /// Which bits of a memory hold defined values: at first none. It keeps a bit for each byte, and a
 /// table of the few bytes of packed i1 that are defined in part. Positions count bits from
@@ -37,4 +37,4 @@ private:
   std::map<int64_t, uint8_t> parts; ///< Counts only for a byte whose own bit is clear.
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -3,7 +3,7 @@
 #include "simulator/checker/Clock.h"
 #include "simulator/program/Program.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// One execution of an instruction.
 struct Site {
@@ -37,4 +37,4 @@ struct MemoryAccess : Site {
   uint32_t lastBlock = 0; ///< If above `block`, it was one of the blocks up to this.
 };
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -1,6 +1,6 @@
 #include "simulator/checker/Taint.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 constexpr uint64_t firstGlobalKey = uint64_t{1} << 32;
@@ -214,4 +214,4 @@ void Taint::explain(Finding &finding, const TaintSource &source) const {
                        ", or narrow the views to the part that is written");
 }
 
-} // namespace foothill
+} // namespace foothill::checker

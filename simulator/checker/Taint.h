@@ -3,7 +3,7 @@
 #include "simulator/checker/Findings.h"
 #include "simulator/checker/GlobalBuffers.h"
 
-namespace foothill {
+namespace foothill::checker {
 
 /// Some elements of a view, as ranges of their row-major indices. No range spans two rows.
 using Elements = std::vector<Range>;
@@ -76,4 +76,4 @@ private:
 /// The position of an element in its buffer, in elements, from its row-major index.
 int64_t offsetOfElement(const View &view, int64_t index);
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -3,7 +3,7 @@
 #include "simulator/functional/Functional.h"
 #include "simulator/functional/Views.h"
 
-namespace foothill {
+namespace foothill::checker {
 namespace {
 
 using functional::broadcast;
@@ -400,4 +400,4 @@ void Taint::propagate(const Issued &issued, const Site &site, const Footprint &f
     set(scratch, footprint.of(scratch), false);
 }
 
-} // namespace foothill
+} // namespace foothill::checker

@@ -6,7 +6,7 @@
 
 #include <cstdio>
 
-namespace foothill {
+namespace foothill::execute {
 namespace {
 
 /// A stride of 0 lets a view have more elements than a run has time for.
@@ -292,4 +292,4 @@ bool Core::runScalar(const Operation &operation) {
   }
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -3,7 +3,7 @@
 #include "simulator/checker/Taint.h"
 #include "simulator/execute/Run.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 /// An issued instruction that owns its operands, so that it can wait in a queue.
 struct Operation {
@@ -102,4 +102,4 @@ private:
   size_t trackPosition = 0;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace foothill {
+namespace foothill::execute {
 namespace {
 
 /// Marks every register that a marked one is computed from, in any order of the instructions.
@@ -114,4 +114,4 @@ void appendAddresses(const Routine &routine, const AddressSources &sources,
   }
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-namespace foothill {
+namespace foothill::execute {
 
 /// The registers whose first values, as parameters or constants, some GM addresses come from.
 /// Absent if an address is loaded from memory, and so could be any.
@@ -49,4 +49,4 @@ constexpr bool inputsSteer(Opcode opcode) {
          opcode == Opcode::Mmad || unitOf(opcode) == Unit::Sync;
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -1,6 +1,6 @@
 #include "simulator/execute/Deadlock.h"
 
-namespace foothill {
+namespace foothill::execute {
 namespace {
 
 bool isWait(const Operation &operation) {
@@ -239,4 +239,4 @@ void reportDeadlock(std::deque<Slot> &slots, const LaunchShape &shape, Locks &lo
       block.report();
 }
 
-} // namespace foothill
+} // namespace foothill::execute

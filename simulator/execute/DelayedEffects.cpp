@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace foothill {
+namespace foothill::execute {
 
 void DelayedEffects::add(Core &core, const Operation &operation, const Clock &clock) {
   if (effects.size() == window)
@@ -56,4 +56,4 @@ void DelayedEffects::flush() {
   effects.clear();
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace foothill {
+namespace foothill::execute {
 
 /// Holds back a block's writes to memory, and then makes them in an order that keeps nothing but
 /// happens-before. Schedule::Late starts from the newest, so that each access is overtaken by all
@@ -40,4 +40,4 @@ private:
   Footprint footprint;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

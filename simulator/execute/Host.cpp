@@ -3,7 +3,7 @@
 #include "simulator/execute/Launch.h"
 #include "simulator/execute/Support.h"
 
-namespace foothill {
+namespace foothill::execute {
 namespace {
 
 /// Sixteen times the most that the device's runtime takes in one launch.
@@ -162,4 +162,4 @@ SimulationResult runHost(Run &run, std::span<const uint64_t> parameters) {
   return Host(run).execute(parameters);
 }
 
-} // namespace foothill
+} // namespace foothill::execute

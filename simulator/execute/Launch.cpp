@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-namespace foothill {
+namespace foothill::execute {
 
 LaunchShape Launch::shapeOf(const Kernel &kernel, unsigned blocks, const Target &target) {
   unsigned slots = blocks;
@@ -206,4 +206,4 @@ bool Launch::joinAllBlockFlag(CoreKind kind, unsigned id) {
   return true;
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -2,7 +2,7 @@
 
 #include "simulator/execute/Slot.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 /// Runs a kernel on its blocks, in rounds. In a round each slot runs on its own for a while, on any
 /// thread. Between rounds, in a fixed order, their accesses to GM are checked against one another
@@ -45,4 +45,4 @@ private:
   std::exception_ptr failure;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

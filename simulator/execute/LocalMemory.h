@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-namespace foothill {
+namespace foothill::execute {
 
 /// The on-chip memories of a core. They start as all ones, which is a NaN of every float type, and
 /// cost host memory only as far as they are used.
@@ -36,4 +36,4 @@ private:
   std::array<Bank, enumCount<Space>> banks;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -2,7 +2,7 @@
 
 #include "simulator/execute/Support.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 Locks::Lock &Locks::find(const Operation &operation) {
   const View &view = operation.issued().outputs[0];
@@ -33,4 +33,4 @@ void Locks::unlock(const Operation &operation, const Clock &clock) {
   lock.clock.learn(lock.chain, lock.generation);
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -3,7 +3,7 @@
 #include "simulator/checker/GlobalHistory.h"
 #include "simulator/execute/Core.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 /// The ticket locks of a launch, which then runs on one thread. Each is a chain of releases.
 class Locks {
@@ -35,4 +35,4 @@ private:
   std::map<uint64_t, Lock> locks;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

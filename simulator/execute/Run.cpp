@@ -2,7 +2,7 @@
 
 #include "simulator/execute/Support.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 Run::Run(const Program &program, const Target &target, GlobalMemory &memory,
          const SimulationOptions &options, const Rerun &rerun)
@@ -41,4 +41,4 @@ void Run::requireWithinLimit(const Instruction &position) const {
                      locationOf(program, position));
 }
 
-} // namespace foothill
+} // namespace foothill::execute

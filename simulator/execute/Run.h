@@ -10,7 +10,9 @@
 
 #include <deque>
 
-namespace foothill {
+namespace foothill::execute {
+
+using namespace checker;
 
 /// The loaded values that steered a run. With them it can be run again with no values, and so with
 /// no change to memory.
@@ -61,4 +63,4 @@ private:
   std::array<std::deque<LocalMemory>, enumCount<CoreKind>> memories;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace foothill {
+namespace foothill::execute {
 namespace {
 
 using Action = DecodedRoutine::Action;
@@ -220,4 +220,4 @@ bool ScalarUnit::isLooping(uint64_t executed) {
   return false;
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -3,7 +3,7 @@
 
 #include "simulator/execute/Dataflow.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 /// A routine in the compact form that the interpreter runs, one step for each instruction.
 struct DecodedRoutine {
@@ -81,4 +81,4 @@ private:
   } snapshot;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -5,6 +5,8 @@
 
 namespace foothill {
 
+using namespace execute;
+
 SimulationResult simulate(const Program &program, const Target &target, GlobalMemory &memory,
                           std::span<const uint64_t> parameters, const SimulationOptions &options) {
   if (program.routines.empty())

@@ -2,7 +2,7 @@
 
 #include "simulator/checker/Placement.h"
 
-namespace foothill {
+namespace foothill::execute {
 namespace {
 
 /// The operations that a core may issue in a round, and so about the length of its timing stream.
@@ -362,4 +362,4 @@ void Slot::visit(const ClockVisitor &visitor) const {
   }
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -8,7 +8,7 @@
 
 #include <list>
 
-namespace foothill {
+namespace foothill::execute {
 
 /// What every block of a launch starts from.
 struct LaunchPlan {
@@ -96,4 +96,4 @@ private:
   Footprint footprint;
 };
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -3,7 +3,10 @@
 #include "simulator/checker/Clock.h"
 #include "simulator/report/Text.h"
 
-namespace foothill {
+namespace foothill::execute {
+
+using checker::maxBlockCores;
+
 namespace {
 
 // Each of these names what the target lacks, or returns nothing.
@@ -112,4 +115,4 @@ void requireSupported(const Program &program, const Target &target) {
     }
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -3,11 +3,11 @@
 #include "models/Target.h"
 #include "simulator/program/Program.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 /// Throws an InputError at the first instruction whose unit, path or type the target lacks.
 void requireSupported(const Program &program, const Target &target);
 
 SourceLocation locationOf(const Program &program, const Instruction &instruction);
 
-} // namespace foothill
+} // namespace foothill::execute

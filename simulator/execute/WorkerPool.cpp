@@ -1,6 +1,6 @@
 #include "simulator/execute/WorkerPool.h"
 
-namespace foothill {
+namespace foothill::execute {
 
 WorkerPool::~WorkerPool() {
   {
@@ -42,4 +42,4 @@ void WorkerPool::forEach(size_t taskCount, const std::function<void(size_t)> &ne
   finished.wait(lock, [&] { return done == count; });
 }
 
-} // namespace foothill
+} // namespace foothill::execute

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace foothill {
+namespace foothill::execute {
 
 /// Host threads that start when they are first needed.
 class WorkerPool {
@@ -33,4 +33,4 @@ private:
   bool closing = false;
 };
 
-} // namespace foothill
+} // namespace foothill::execute
