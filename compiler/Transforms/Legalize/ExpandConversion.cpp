@@ -43,9 +43,8 @@ std::optional<ScalarFunction> stepTo(DType next, const Route &route, const Scala
     if (route.isWhole)
       step.rounding = Rounding::NearestEven;
   } else if (next != to) {
-    // Wide integers reach narrow floats only through f32. That can round twice for bf16, as in
-    // PyTorch; an integer that f32 rounds is too large for the others.
-    if (next != DType::F32 || isFloat(route.at))
+    // An integer that f32 rounds is too large for any narrower float but bf16.
+    if (next != DType::F32 || isFloat(route.at) || to == DType::BF16)
       return std::nullopt;
   }
   return supportOf(step, target) == Support::Native ? std::optional(step) : std::nullopt;
@@ -69,6 +68,13 @@ std::optional<Route> shortestRoute(const ScalarFunction &cast, const Target &tar
       open.push_back(std::move(route));
     }
   return std::nullopt;
+}
+
+/// An f32 whose last bit is set if it is not exact, so that rounding it again does no harm.
+Number roundedToOdd(Number integer, DType type) {
+  Number truncated = integer.convert({Function::Convert, type, DType::F32, Rounding::TowardZero});
+  Number isInexact = unequal(truncated.to(type), integer);
+  return (truncated.bitcastTo(DType::I32) | isInexact.to(DType::I32)).bitcastTo(DType::F32);
 }
 
 /// Unsigned values, where the chip has no conversions of its own for them, are carried in a wider
@@ -103,6 +109,8 @@ Number expandConversion(const ScalarFunction &cast, Number source, const Target 
       source = source.convert(step);
     return source;
   }
+  if (isSigned(from) && to == DType::BF16)
+    return roundedToOdd(source, from).convert({Function::Convert, DType::F32, to, cast.rounding});
   if (from != DType::I1)
     return throughSignedType(cast, source);
   Number zero = source.with(source.builder->create<arith::ConstantOp>(

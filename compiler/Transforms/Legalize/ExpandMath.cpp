@@ -52,15 +52,12 @@ Number hyperbolicTangent(Number x, Accuracy accuracy) {
 Number errorFunction(Number x, Accuracy accuracy) {
   if (accuracy == Accuracy::Half)
     return tanhOfHalf(x * polynomial(x * x, {2.25756216, 0.201378614}));
-  // From here on erf rounds to 1, and here so does the fit.
-  constexpr double saturation = 3.8999903;
-  x = clamp(x, -saturation, saturation);
-  Number square = x * x;
-  Number above =
-      polynomial(square, {1.12837911, 0.188661173, 0.0513695441, 0.00354025164, 0.000230004647});
-  Number below = polynomial(square, {1, 0.50052911, 0.1123726, 0.0143423043, 0.00104521739,
-                                     2.3241415e-05, -1.13468197e-07});
-  return clamp(x * above / below, -1, 1);
+  Number small = x * polynomial(x * x, {1.12837911, -0.37612626, 0.112835854, -0.0268538129,
+                                        0.00518832821, -0.000801019894, 7.85387674e-05});
+  Number excess = abs(x) - 1;
+  Number complement = exp(polynomial(excess, {-1.84960556, -2.63895845, -0.843227088, -0.0410256647,
+                                              0.00902577117, -0.00115034508}));
+  return select(excess < 0, small, (1 - complement) * clamp(x, -1, 1));
 }
 
 Number exponentialOfTwo(Number x, Accuracy accuracy) {
