@@ -33,7 +33,7 @@ foothill_unit_tests(timing FOLDERS simulator/timing LINK FoothillTiming)
 foothill_unit_tests(simulator FOLDERS simulator/execute simulator/checker simulator/report
                     LINK FoothillSimulator)
 foothill_unit_tests(runtime FOLDERS runtime LINK FoothillRuntime)
-foothill_unit_tests(compiler FOLDERS compiler LINK FoothillTransforms)
+foothill_unit_tests(compiler FOLDERS compiler LINK FoothillTransforms FoothillCompiler FoothillReference)
 
 foothill_sources(sources benchmarks)
 add_executable(benchmarks ${sources})
