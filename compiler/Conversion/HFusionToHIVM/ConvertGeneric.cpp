@@ -57,7 +57,9 @@ hivm::VBrcOp fillJustBefore(Operation *user, Value buffer) {
   for (Operation *op = user->getPrevNode(); op && op->getNumRegions() == 0; op = op->getPrevNode())
     if (!isMemoryEffectFree(op) && llvm::any_of(op->getOperands(), mayAlias)) {
       auto fill = dyn_cast<hivm::VBrcOp>(op);
-      return fill && fill.getDst() == buffer ? fill : nullptr;
+      Value filled = fill ? fill.getDst() : Value();
+if (auto lifted = filled ? filled.getDefiningOp<memref::ExpandShapeOp>() : nullptr; lifted && filled != buffer) filled = lifted.getSrc();
+return filled == buffer ? fill : nullptr;
     }
   return nullptr;
 }
@@ -183,8 +185,9 @@ private:
 
   void copy(Value source, Value destination) {
     SmallVector<int64_t> axes = repeatedAxes(source, destination);
-    if (!isa<MemRefType>(source.getType()) || !axes.empty())
-      builder.create<hivm::VBrcOp>(source, destination, axes);
+    if (!isa<MemRefType>(source.getType()))
+ builder.create<hivm::VBrcOp>(TypeRange(), ValueRange{source, destination});
+else if (!axes.empty()) builder.create<hivm::VBrcOp>(source, destination, axes);
     else if (source != destination)
       builder.create<hivm::CopyOp>(source, destination);
   }

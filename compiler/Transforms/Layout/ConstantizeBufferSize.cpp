@@ -25,10 +25,10 @@ bool runsWhenever(Operation *op, Operation *other) {
 }
 
 /// A subview with this size cannot be larger than its source.
-Bound boundByViews(Value size, Operation *user) {
+Bound boundByViews(Value size, Operation *user, bool onChip) {
   Bound bound;
   for (Operation *op : size.getUsers())
-    if (auto subview = dyn_cast<memref::SubViewOp>(op); subview && runsWhenever(op, user))
+    if (auto subview = dyn_cast<memref::SubViewOp>(op); subview && runsWhenever(op, user) && isOnChip(hivm::spaceOf(subview.getType())) == onChip)
       for (auto [extent, limit] :
            llvm::zip(subview.getMixedSizes(), subview.getSourceType().getShape()))
         if (extent == OpFoldResult(size) && !ShapedType::isDynamic(limit))
@@ -55,10 +55,10 @@ Bound upperBound(OpFoldResult size, Operation *user) {
   if (Bound constant = getConstantIntValue(size))
     return constant;
   auto value = cast<Value>(size);
-  if (Bound bound = tighter(boundByViews(value, user), boundOfMask(value)))
-    return bound;
-  return ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, value, nullptr,
-                                                        /*closedUB=*/true);
+  // A tile that is on the chip already is small enough, and solving for a bound is slow.
+if (Bound bound = boundByViews(value, user, /*onChip=*/true)) return bound;
+Bound solved = ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, value, nullptr, /*closedUB=*/true);
+return tighter(solved, tighter(boundOfMask(value), boundByViews(value, user, /*onChip=*/false)));
 }
 
 class Constantizer {
