@@ -50,11 +50,13 @@ Span heldSpan(const Buffer &buffer, Sharing sharing) {
 /// The ways to pack at one level of sharing.
 class Packer {
 public:
-  Packer(const Problem &problem, Sharing sharing, bool inPlace)
+  /// A transferred buffer keeps its bytes for `rest` positions more than the level calls for.
+  Packer(const Problem &problem, Sharing sharing, bool inPlace, int rest = 0)
       : problem(problem), groupOf(problem.buffers.size()) {
     formGroups(sharing, inPlace);
     std::map<int, int64_t> changes;
-    for (const Group &group : groups) {
+    for (Group &group : groups) {
+      group.held.last += group.whole.transferred ? rest : 0;
       changes[group.held.first] += group.totalBytes();
       changes[group.held.last + 1] -= group.totalBytes();
     }
@@ -232,6 +234,18 @@ bool dropSlots(Problem &problem) {
   return !rotating.empty();
 }
 
+/// Spends the room that is left on putting the uses of the same bytes further apart, so that code
+/// without loops overlaps too.
+void spreadOut(const Problem &problem, Plan &plan) {
+  for (int rest : {256, 64, 32, 16, 8, 4}) {
+    Plan spread{.sharing = plan.sharing};
+    if (Packer(problem, plan.sharing, true, rest).pack(spread, /*allowBankConflicts=*/false)) {
+      plan = std::move(spread);
+      return;
+    }
+  }
+}
+
 } // namespace
 
 Span Span::joined(Span other) const {
@@ -248,8 +262,11 @@ Plan planMemory(Problem problem) {
       plan.sharing = sharing;
       Packer packer(problem, sharing, /*inPlace=*/true);
       // Sharing between nests costs less than bank conflicts do.
-      if (packer.pack(plan, /*allowBankConflicts=*/sharing != Sharing::VectorOnly))
+      if (packer.pack(plan, /*allowBankConflicts=*/sharing != Sharing::VectorOnly)) {
+        if (sharing > Sharing::VectorOnly)
+          spreadOut(problem, plan);
         return plan;
+      }
       packer.explainFailure(plan);
     }
     // A chain is as large as its largest member throughout, so it can be the wrong choice.

@@ -63,6 +63,17 @@ TEST(Packing, TransferredBuffersShareOnlyUnderPressure) {
   EXPECT_EQ(tight.addresses[0].size(), 2u);
 }
 
+TEST(Packing, UnrolledTransfersGoRoundTheRoomThatThereIs) {
+  Problem problem = problemOf(1024, {});
+  for (int i = 0; i < 12; ++i)
+    problem.buffers.push_back(tile(256, {3 * i, 3 * i + 1}, {3 * i, 3 * i + 1}, 1));
+  Plan plan = planMemory(problem);
+  for (int i = 2; i < 12; ++i) {
+    EXPECT_NE(plan.addresses[i], plan.addresses[i - 1]);
+    EXPECT_NE(plan.addresses[i], plan.addresses[i - 2]);
+  }
+}
+
 TEST(Packing, InputAndOutputMergeBeforeSlotsAreDropped) {
   Problem problem = problemOf(512, {tile(256, {1, 2}, {0, 4}), tile(256, {2, 3}, {0, 4})});
   problem.inPlace = {{0, 1}};
