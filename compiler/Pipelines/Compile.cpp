@@ -9,6 +9,7 @@
 #include "compiler/Transforms/Fusion/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
 
@@ -45,6 +46,7 @@ bool isScheduled(ModuleOp module) {
 void buildDevicePipeline(OpPassManager &passes, bool multiBuffer) {
   buildBufferLoweringPipeline(passes);
   buildMemoryPipeline(passes, multiBuffer);
+  buildMixPipeline(passes);
   buildSyncPipeline(passes);
 }
 
@@ -84,7 +86,7 @@ LogicalResult lowerModule(ModuleOp module, const Target &target, const CompileOp
     return success();
   return runPasses(module, [&](OpPassManager &passes) {
     if (!scheduled && isTileKernel(entryOf(module)))
-      buildTileEntryPipeline(passes);
+      buildTileEntryPipeline(passes, options.cvPipelining);
     else if (!scheduled)
       buildGraphPipeline(passes, chip, options);
     buildDevicePipeline(passes, options.multiBuffer);

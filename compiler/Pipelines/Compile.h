@@ -13,6 +13,7 @@ enum class Stage { HFusion, HIVM };
 struct CompileOptions {
   Stage until = Stage::HIVM;
   bool multiBuffer = true;
+  bool cvPipelining = true;
   /// Receives an account of what was fused, the tiles chosen and what the others would have cost.
   llvm::raw_ostream *explain = nullptr;
 };

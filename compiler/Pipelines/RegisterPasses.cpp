@@ -5,11 +5,13 @@
 #include "compiler/Conversion/TorchToHFusion/Passes.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
+#include "compiler/Transforms/Cube/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Fusion/Passes.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
 
@@ -25,10 +27,13 @@ void foothill::registerPasses() {
   registerHFusionToHIVMPasses();
   registerBufferizePasses();
   registerEntryPasses();
+  registerCubePasses();
+  registerMixPasses();
   registerLayoutPasses();
   registerLegalizePasses();
-  mlir::PassPipelineRegistration<>("foothill-tile-entry", "Bufferizes a tile kernel",
-                                   buildTileEntryPipeline);
+  mlir::PassPipelineRegistration<>(
+      "foothill-tile-entry", "Bufferizes a tile kernel",
+      [](mlir::OpPassManager &passes) { buildTileEntryPipeline(passes); });
   mlir::PassPipelineRegistration<>("foothill-lower-buffers", "Turns generics on buffers into HIVM",
                                    buildBufferLoweringPipeline);
   registerTorchToHFusionPasses();

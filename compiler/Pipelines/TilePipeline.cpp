@@ -6,9 +6,11 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
+#include "compiler/Transforms/Cube/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
+#include "compiler/Transforms/Mix/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/Passes.h"
@@ -50,12 +52,17 @@ bool isTileKernel(func::FuncOp function) {
       .wasInterrupted();
 }
 
-void buildTileEntryPipeline(OpPassManager &passes) {
+void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
   passes.addPass(createAdaptTritonKernel());
   passes.addPass(createGeneralize({.onlyMissingHivm = true}));
   OpPassManager &functions = passes.nest<func::FuncOp>();
   functions.addPass(createConvertHFusionToHIVM());
   functions.addPass(createConvertTransfers());
+  functions.addPass(createNormalizeMatmul());
+  functions.addPass(createInlineFixpipe());
+  functions.addPass(createInsertLoadStoreForMixCV());
+  if (cvPipelining)
+    functions.addPass(createCVPipelining());
   functions.addPass(createLegalize());
   functions.addPass(createInlineOtfBroadcast());
   passes.addPass(createBufferize());
@@ -63,7 +70,9 @@ void buildTileEntryPipeline(OpPassManager &passes) {
   kernels.addPass(createMapForallToBlocks());
   kernels.addPass(createInferMemScope());
   kernels.addPass(createBindGlobalMemory());
+  kernels.addPass(createInferDataLayout());
   kernels.addPass(createConvertToHIVMOp());
+  kernels.addPass(createBindSubBlock());
 }
 
 void buildBufferLoweringPipeline(OpPassManager &passes) {

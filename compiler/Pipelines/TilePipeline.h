@@ -12,7 +12,7 @@ bool isTileKernel(mlir::func::FuncOp function);
 
 /// Turns the tile kernel that is a module's entry into DEVICE code on memrefs with address spaces.
 /// Takes a pass manager on the module.
-void buildTileEntryPipeline(mlir::OpPassManager &passes);
+void buildTileEntryPipeline(mlir::OpPassManager &passes, bool cvPipelining = true);
 
 /// Turns what is left of linalg and hfusion in DEVICE functions into HIVM on aligned buffers of
 /// static size, ready for multi-buffering and memory planning. In HOST functions it only expands

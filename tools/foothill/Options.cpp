@@ -98,6 +98,8 @@ void addCompilerOptions(Adder add, Options &options) {
   static constexpr std::string_view offOn[] = {"off", "on"};
   add.choice("--multi-buffer", options.multiBuffer, offOn,
              "Overlap transfers with work. Default: on");
+  add.choice("--cv-pipelining", options.cvPipelining, offOn,
+             "Overlap the cube and vector work of a tile kernel's loops. Default: on");
   add.flag(
       "--explain", [&] { options.explain = true; },
       "Say what was fused, and why the tiles were chosen");

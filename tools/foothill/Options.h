@@ -21,6 +21,7 @@ struct Options {
 
   std::string entry;
   bool multiBuffer = true;
+  bool cvPipelining = true;
   bool explain = false;
   Emit emit = Emit::Program;
 

@@ -45,8 +45,9 @@ Source::Source(const Options &options, std::optional<std::string_view> text) : o
 void Source::loadProgram(std::string_view bytes, const std::string &name) {
   stored = deserializeProgram(bytes, name);
   if (options.verify || options.explain || !options.fix.empty() || !options.multiBuffer ||
-      options.emit == Emit::HFusion || options.emit == Emit::HIVM)
-    throw InputError("this is a compiled Program; --verify, --explain, --fix, --multi-buffer and "
+      !options.cvPipelining || options.emit == Emit::HFusion || options.emit == Emit::HIVM)
+    throw InputError("this is a compiled Program; --verify, --explain, --fix, --multi-buffer, "
+                     "--cv-pipelining and "
                      "--emit=hfusion|hivm need its source",
                      {name});
   if (!options.entry.empty() && options.entry != stored->name)
@@ -82,6 +83,7 @@ void Source::lower() {
   CompileOptions settings;
   settings.until = options.emit == Emit::HFusion ? Stage::HFusion : Stage::HIVM;
   settings.multiBuffer = options.multiBuffer;
+  settings.cvPipelining = options.cvPipelining;
   if (options.explain)
     settings.explain = outputIsTaken ? &llvm::errs() : &llvm::outs();
   mlir::LogicalResult lowered = lowerModule(*module, chip, settings);

@@ -1,0 +1,76 @@
+include "mlir/Pass/PassBase.td"
+
+defvar dialects = [
+  "foothill::FoothillDialect", "mlir::affine::AffineDialect",
+  "mlir::bufferization::BufferizationDialect", "mlir::hivm::HIVMDialect",
+  "mlir::linalg::LinalgDialect", "mlir::memref_ext::MemRefExtDialect", "mlir::scf::SCFDialect"];
+
+def InsertLoadStoreForMixCV : Pass<"hivm-insert-load-store-for-mix-cv", "mlir::func::FuncOp"> {
+  let summary = "Gives the cube core its operands, and the vector core the cube's results";
+  let description = [{
+    A factor or bias that is only loaded from GM is loaded straight into L1. One that the vector core
+    computes, and a product that it uses, go through a buffer of their own in the workspace.
+    Afterwards no op of the cube core has a tensor. It adds no synchronisation.
+  }];
+  let dependentDialects = dialects;
+}
+
+def CVPipelining : Pass<"cv-pipelining", "mlir::func::FuncOp"> {
+  let summary = "Lets the cube and vector cores work on different iterations of a loop";
+  let description = [{
+    A loop that hands data between the cores runs `depth` iterations at a time, each with its own
+    workspace. Their ops are ordered by the number of hand-offs that they wait for, so that a core
+    has other work while it waits. The iterations that are left over run as before. Dependences are
+    kept, so a loop whose first hand-off needs the last of the iteration before gains nothing.
+  }];
+  let options = [Option<"depth", "depth", "unsigned", "4", "The iterations that are in flight">];
+  let dependentDialects = dialects;
+}
+
+def BindSubBlock : Pass<"hivm-bind-sub-block", "mlir::func::FuncOp"> {
+  let summary = "Gives each vector core of a mixed kernel its share of the rows";
+  let description = [{
+    Works on buffers. It splits the first axis of everything that is stored and of all that those
+    rows are computed from; the rest is computed by both cores. If rows are combined or rearranged,
+    or the vector core has an effect that is no such store, nothing changes and one core does it all.
+    Tiles of one type and one buffer in GM are taken to be the same or to be apart.
+  }];
+  let dependentDialects = dialects;
+}
+
+def InferFuncCoreType : Pass<"hivm-infer-func-core-type", "mlir::ModuleOp"> {
+  let summary = "Marks device functions, and the module, as AIC, AIV or MIX";
+  let description = "It goes by the memories that ops touch, and so needs address spaces.";
+  let dependentDialects = dialects;
+}
+
+def BindWorkspaceArg : Pass<"hivm-bind-workspace-arg", "mlir::func::FuncOp"> {
+  let summary = "Gives each `alloc_workspace` its offset in the kernel's workspace argument";
+  let description = [{
+    Buffers of static size that have no offset move to the start of the function, and lie one after
+    another behind those that have. A kernel without the argument gets its workspace from the launch.
+  }];
+  let dependentDialects = dialects;
+}
+
+class CallbackPass<string name, string result> : Pass<name, "mlir::ModuleOp"> {
+  let summary = "Adds the host function that tells a launcher " # result;
+  let description = "A kernel that already has one, or that came in two halves, is left alone.";
+  let dependentDialects = dialects;
+}
+def InsertInferTaskTypeFunc
+    : CallbackPass<"hivm-insert-infer-task-type-func", "which cores a kernel needs">;
+def InsertInferWorkspaceSizeFunc
+    : CallbackPass<"hivm-insert-infer-workspace-size-func", "the bytes of workspace of a block">;
+def InsertInferLockFuncs : CallbackPass<"hivm-insert-infer-sync-block-lock-num-and-init-func",
+                                        "how many words locks take, and how they start">;
+
+def SplitMixKernel : Pass<"hivm-split-mix-kernel", "mlir::ModuleOp"> {
+  let summary = "Splits a MIX function into `_mix_aic` and `_mix_aiv`";
+  let description = [{
+    Works on buffers, after `-hivm-inject-block-sync`. Each half keeps its own core's ops, with the
+    loops, branches and scalar code that they need, so a branch with work for both is in both. A
+    declaration stays for callers. A half that needs a scalar from the other's memory is an error.
+  }];
+  let dependentDialects = dialects;
+}
