@@ -51,6 +51,20 @@
 
 using namespace mlir;
 
+namespace {
+/// MLIR 19 works the extents out by division, and gets nonsense if a group has two dynamic ones.
+struct ExpandedShape
+    : ReifyRankedShapedTypeOpInterface::ExternalModel<ExpandedShape, tensor::ExpandShapeOp> {
+  static LogicalResult reifyResultShapes(Operation *op, OpBuilder &builder,
+                                         ReifiedRankedShapedTypeDims &shapes) {
+    auto expand = cast<tensor::ExpandShapeOp>(op);
+    shapes.push_back(
+        getMixedValues(expand.getStaticOutputShape(), expand.getOutputShape(), builder));
+    return success();
+  }
+};
+} // namespace
+
 static void registerStockDialects(DialectRegistry &registry) {
   registry.insert<affine::AffineDialect, arith::ArithDialect, bufferization::BufferizationDialect,
                   cf::ControlFlowDialect, DLTIDialect, func::FuncDialect, gpu::GPUDialect,
@@ -71,6 +85,10 @@ static void registerStockDialects(DialectRegistry &registry) {
   scf::registerBufferizableOpInterfaceExternalModels(registry);
   scf::registerValueBoundsOpInterfaceExternalModels(registry);
   tensor::registerBufferizableOpInterfaceExternalModels(registry);
+  // The first model that an op is given stays.
+  registry.addExtension(+[](MLIRContext *context, tensor::TensorDialect *) {
+    tensor::ExpandShapeOp::attachInterface<ExpandedShape>(*context);
+  });
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
   tensor::registerSubsetOpInterfaceExternalModels(registry);
   tensor::registerTilingInterfaceExternalModels(registry);

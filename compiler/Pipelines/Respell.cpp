@@ -71,6 +71,19 @@ static void keepLastDump(std::string &text) {
   size_t banner = view.rfind("// -----// IR Dump ");
   if (banner == nowhere || (banner != 0 && text[banner - 1] != '\n'))
     return;
+  // A pass on functions leaves a dump of each, such as the two halves of a mixed kernel.
+  auto title = [&](size_t at) { return view.substr(at).split('\n').first; };
+  auto function = [&](size_t at) { return view.substr(at).split('\n').second.split('(').first; };
+  SmallVector<StringRef> kept = {function(banner)};
+  while (banner != 0) {
+    size_t earlier = view.take_front(banner).rfind(title(banner));
+    if (earlier == nowhere || !view.slice(earlier, banner).rtrim().ends_with("\n}") ||
+        view.slice(earlier, banner).count("// -----//") != 1 ||
+        !function(earlier).starts_with("func.func") || llvm::is_contained(kept, function(earlier)))
+      break;
+    kept.push_back(function(earlier));
+    banner = earlier;
+  }
   blank(text, 0, banner);
   size_t lastBrace = view.rfind("\n}");
   if (lastBrace == nowhere)

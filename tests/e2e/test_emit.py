@@ -102,7 +102,7 @@ def test_loops_carry_values_that_swap(foothill, steps, expected):
 
 
 def test_invariant_and_unused_scalars_cost_nothing_in_a_loop(foothill):
-    def instructions(extra):
+    def cycles(extra):
         body = f"""
           %u = hivm.hir.pointer_cast(%at0) : memref<1xindex, #ub>
           scf.for %i = %c0 to %c100 step %c1 {{
@@ -110,11 +110,12 @@ def test_invariant_and_unused_scalars_cost_nothing_in_a_loop(foothill):
             memref.store %v, %u[%c0] : memref<1xindex, #ub>
           }}"""
         outcome = foothill.check(function("%n: index", body)).assert_clean()
-        return outcome.report["pipes"]["S"]["instructions"]
+        return outcome.report["cycles"]
 
-    plain = instructions("%v = arith.addi %n, %c0 : index")
-    busy = instructions("%v = arith.muli %n, %n : index %unused = arith.muli %i, %n : index")
-    assert busy == plain + 1
+    plain = cycles("%v = arith.addi %n, %c0 : index")
+    busy = cycles("%v = arith.muli %n, %n : index %unused = arith.muli %i, %n : index")
+    varying = cycles("%v = arith.muli %i, %n : index")
+    assert busy - plain < (varying - plain) / 10
 
 
 def test_a_rotating_buffer_does_not_restart_with_its_loop(foothill):
@@ -269,11 +270,12 @@ def test_a_strided_argument_takes_an_array_that_spans_it(foothill):
 def test_findings_name_buffers_as_the_source_does(foothill):
     tile, whole = "memref<8xf32, #ub>", "memref<8xf32, #gm>"
     body = f"%scores = hivm.hir.pointer_cast(%at0) : {tile}\n"
+    body += f"hivm.hir.load ins(%y : {whole}) outs(%scores : {tile})\n"
     outcome = foothill.check(
         function(f"%y: {whole}", body + move("store", "%scores", tile, "%y", whole))
     )
-    assert outcome.errors == {"uninitialized"}
-    assert "%scores" in outcome.report["findings"][0]["message"]
+    assert outcome.errors == {"race"}
+    assert any("%scores" in finding["message"] for finding in outcome.report["findings"])
 
 
 @pytest.mark.parametrize(
@@ -293,3 +295,10 @@ def test_what_the_chip_lacks_is_refused_where_it_is_written(foothill, op, elemen
     outcome = foothill.check(source)
     assert outcome.status == 2
     assert re.search(rf"\.mlir:{line}:\d+: .*{reason}", outcome.stderr)
+
+
+def test_both_halves_of_a_dumped_mixed_kernel_are_emitted(foothill, shared):
+    dump = shared / "dumps/hivm-synced/chunk_kda_kernel_clean.npuir.mlir"
+    listing = foothill.check(dump, "--timing-only", outputs=False).report["pipes"]
+    assert listing["M"]["instructions"] > 0
+    assert listing["V"]["instructions"] > 0

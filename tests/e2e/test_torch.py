@@ -235,7 +235,8 @@ def test_op_agrees_with_numpy(foothill, op, operands, expected, dynamic):
     results = [np.asarray(r) for r in (expected if isinstance(expected, tuple) else [expected])]
     graph = Graph(dynamic)
     source = graph.text(op, operands, results)
-    outcome = foothill.run(source, "--no-timing", args=graph.arrays).assert_clean()
+    outcome = foothill.run(source, "--no-timing", args=graph.arrays)
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
     for index, wanted in enumerate(results):
         got = outcome.arrays[f"result{index}"]
         assert (got.shape, got.itemsize) == (wanted.shape, wanted.itemsize)

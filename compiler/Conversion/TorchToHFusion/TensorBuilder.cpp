@@ -225,6 +225,23 @@ Tensor TensorBuilder::unsqueeze(const Tensor &x, ArrayRef<int64_t> axes) {
                 groupUnits(std::ssize(target), axes));
 }
 
+/// Whether the products of two lists of extents are sure to be equal, and not zero.
+static bool holdAsMany(ArrayRef<OpFoldResult> a, ArrayRef<OpFoldResult> b) {
+  auto factorize = [](ArrayRef<OpFoldResult> sizes) {
+    std::pair<uint64_t, SmallVector<std::pair<Value, std::optional<int64_t>>>> factors{1, {}};
+    for (OpFoldResult size : sizes) {
+      if (std::optional<int64_t> known = getConstantIntValue(size))
+        factors.first *= *known;
+      else if (auto dim = llvm::cast<Value>(size).getDefiningOp<tensor::DimOp>())
+        factors.second.emplace_back(dim.getSource(), dim.getConstantIndex());
+      else
+        factors.second.emplace_back(llvm::cast<Value>(size), std::nullopt);
+    }
+    return factors;
+  };
+  return factorize(a).first != 0 && factorize(a) == factorize(b);
+}
+
 Tensor TensorBuilder::reshape(const Tensor &x, const Sizes &target) {
   Sizes source = sizes(x);
   requireEqual(product(source), product(target));
@@ -242,14 +259,10 @@ Tensor TensorBuilder::reshape(const Tensor &x, const Sizes &target) {
       groups->push_back(
           llvm::to_vector<2>(llvm::seq(groups->empty() ? 0 : groups->back().back() + 1, end)));
   };
-  auto agree = [&](ArrayRef<OpFoldResult> a, ArrayRef<OpFoldResult> b) {
-    std::optional<int64_t> count = getConstantIntValue(product(a));
-    return count > 0 && count == getConstantIntValue(product(b));
-  };
   for (int64_t i = 1, first = 1; i < x.rank(); ++i)
     for (int64_t j = first; j < std::ssize(target); ++j)
-      if (agree(ArrayRef(source).take_front(i), ArrayRef(target).take_front(j)) ||
-          agree(ArrayRef(source).drop_front(i), ArrayRef(target).drop_front(j))) {
+      if (holdAsMany(ArrayRef(source).take_front(i), ArrayRef(target).take_front(j)) ||
+          holdAsMany(ArrayRef(source).drop_front(i), ArrayRef(target).drop_front(j))) {
         closeGroups(i, j);
         first = j + 1;
         break;
