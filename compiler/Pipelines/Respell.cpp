@@ -74,7 +74,7 @@ static void keepLastDump(std::string &text) {
   // A pass on functions leaves a dump of each, such as the two halves of a mixed kernel.
   auto title = [&](size_t at) { return view.substr(at).split('\n').first; };
   auto function = [&](size_t at) { return view.substr(at).split('\n').second.split('(').first; };
-  SmallVector<StringRef> kept = {function(banner)};
+  llvm::SmallVector<StringRef> kept = {function(banner)};
   while (banner != 0) {
     size_t earlier = view.take_front(banner).rfind(title(banner));
     if (earlier == nowhere || !view.slice(earlier, banner).rtrim().ends_with("\n}") ||
