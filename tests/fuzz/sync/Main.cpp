@@ -5,6 +5,7 @@
 #include "compiler/Emit/Emit.h"
 #include "compiler/Pipelines/Registration.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
 #include "runtime/Launch.h"
 #include "tests/fuzz/sync/Generator.h"
@@ -37,7 +38,7 @@ public:
   Case(MLIRContext &context, const Target &chip, uint64_t seed)
       : context(context), target(chip), random(seed),
         handler(&context, [&](Diagnostic &diagnostic) { errors += diagnostic.str() + '\n'; }) {
-    cores = chance(20) ? Cores::Cube : Cores::Vector;
+    cores = chance(60) ? Cores::Vector : chance(40) ? Cores::Cube : Cores::Mixed;
     kernel = Generator(random, cores).generate();
     if (show)
       llvm::outs() << kernel.text;
@@ -92,8 +93,8 @@ private:
 
   void synchronize() {
     PassManager passes(&context);
-    bool lowersFirst = chance(10);
-    if (lowersFirst)
+    buildMixPipeline(passes);
+    if (chance(10))
       passes.addNestedPass<func::FuncOp>(createEnableMultiBuffer());
     if (chance(3))
       passes.addNestedPass<func::FuncOp>(createInjectSync({.syncMode = "barrier-all"}));
