@@ -1,0 +1,232 @@
+"""Holds Foothill's speed against yardsticks that are measured in the same run.
+
+Times are the least processor time of a few repeats, on one thread. Exits 1 if a ratio passes its
+limit. docs/benchmarks.md explains each.
+"""
+
+import argparse
+import json
+import math
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+FOOTHILL = ROOT / "build" / "bin" / "foothill"
+BENCHMARKS = ROOT / "build" / "tests" / "benchmarks"
+WORKLOADS = ROOT / "examples" / "workloads"
+REPEATS = 3
+MB = 1e6
+
+
+@dataclass
+class Ratio:
+    name: str
+    measured: float
+    yardstick: float
+    unit: str
+    limit: float | None
+
+    @property
+    def holds(self) -> bool:
+        return self.limit is None or self.measured <= self.limit * self.yardstick
+
+    def __str__(self) -> str:
+        limit = "no limit" if self.limit is None else f"at most {self.limit:g}"
+        return (
+            f"{self.name:<58} {self.measured:9.1f} / {self.yardstick:7.1f} {self.unit:<2} ="
+            f" {self.measured / self.yardstick:5.2f}  {limit}{'' if self.holds else '  MISSED'}"
+        )
+
+
+@dataclass
+class Usage:
+    milliseconds: float
+    peak_bytes: int
+
+
+def measure(*command: object, repeats: int = REPEATS) -> Usage:
+    words = [str(word) for word in command]
+    usages = []
+    for _ in range(repeats):
+        process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            sys.exit(f"{' '.join(words)}: exit status {process.returncode}")
+        usages.append(Usage(1e3 * (used.ru_utime + used.ru_stime), 1024 * used.ru_maxrss))
+    return min(usages, key=lambda usage: usage.milliseconds)
+
+
+def full_run(workload: str, *flags: str, repeats: int = REPEATS) -> Usage:
+    path = WORKLOADS / f"{workload}.mlir"
+    return measure(FOOTHILL, "run", path, "--threads", 1, *flags, repeats=repeats)
+
+
+def tensor_bytes(workload: Path) -> list[int]:
+    """The size of each argument and result of a workload's function."""
+    text = workload.read_text()
+    aliases = dict(re.findall(r"^(!\w+) = (.*)", text, re.MULTILINE))
+    text = re.sub(r"![\w.]+", lambda name: aliases.get(name[0], name[0]), text)
+    signature = re.search(r"^\s*func\.func[^{]*", text, re.MULTILINE)
+    assert signature, f"{workload} has no function"
+    types = re.findall(r"tensor<\[?([\dx,]*)\]?,?(?:bf|f|si|i)(\d+)>", signature[0])
+    assert len(types) == signature[0].count("tensor<"), f"{workload} has a type of unknown size"
+    return [
+        math.prod(int(extent) for extent in re.findall(r"\d+", shape)) * math.ceil(int(bits) / 8)
+        for shape, bits in types
+    ]
+
+
+def least_milliseconds(work: Callable[[], object]) -> float:
+    def once() -> float:
+        start = time.process_time()
+        work()
+        return 1e3 * (time.process_time() - start)
+
+    return min(once() for _ in range(REPEATS))
+
+
+def numpy_add() -> float:
+    a, b = np.random.default_rng(0).random((2, 8192, 8192), np.float32).astype(np.float16)
+    return least_milliseconds(lambda: a + b)
+
+
+def numpy_softmax() -> float:
+    x = np.random.default_rng(0).random((8192, 2048), np.float32)
+
+    def softmax() -> object:
+        powers = np.exp(x - x.max(axis=1, keepdims=True))
+        return powers / powers.sum(axis=1, keepdims=True)
+
+    return least_milliseconds(softmax)
+
+
+def vector_runs(scratch: Path) -> Iterator[Ratio]:
+    for name, arithmetic in (("add", numpy_add), ("softmax", numpy_softmax)):
+        # In another process, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            numpy = pool.submit(arithmetic).result()
+        run = full_run(name)
+        allowed = sum(tensor_bytes(WORKLOADS / f"{name}.mlir")) / MB + 300
+        unchecked = full_run(name, "--no-check").milliseconds
+        yield Ratio(f"{name}: full run / NumPy", run.milliseconds, numpy, "ms", 5)
+        yield Ratio(f"{name}: peak / tensors + 300 MB", run.peak_bytes / MB, allowed, "MB", 1)
+        yield Ratio(f"{name}: full run / unchecked", run.milliseconds, unchecked, "ms", 1.5)
+
+
+def matmul_run(scratch: Path) -> Iterator[Ratio]:
+    flags = ["--benchmark_filter=eigenGemm/4096", "--benchmark_repetitions=2"]
+    output = subprocess.check_output([str(BENCHMARKS), "--benchmark_format=json", *flags])
+    runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
+    eigen = min(run["cpu_time"] for run in runs)
+    ours = full_run("matmul", repeats=2).milliseconds
+    yield Ratio("matmul: full run / Eigen's f32 GEMM", ours, eigen, "ms", 2)
+
+
+def compile_milliseconds(source: Path, scratch: Path) -> float:
+    return measure(FOOTHILL, "compile", source, "-o", scratch / "kernel.o").milliseconds
+
+
+def compile_times(scratch: Path) -> Iterator[Ratio]:
+    empty = scratch / "empty.mlir"
+    empty.touch()
+    start_up = measure("mlir-opt-19", empty, repeats=10).milliseconds
+    for workload in sorted(WORKLOADS.glob("*.mlir")):
+        ours = compile_milliseconds(workload, scratch)
+        yield Ratio(f"{workload.stem}: compile / empty mlir-opt", ours, start_up, "ms", 10)
+
+
+def graph_of(ops: int) -> str:
+    """Layers of ten ops that each centre their rows, and add a residual."""
+    matrix, rows = "tensor<256x512xf32>", "tensor<256xf32>"
+    lines = [
+        f"func.func @graph(%x0: {matrix}, %w: {matrix}) -> {matrix} {{",
+        f"%m = tensor.empty() : {matrix}",
+        f"%r = tensor.empty() : {rows}",
+    ]
+
+    def elementwise(result: str, op: str, *inputs: str) -> str:
+        operands = f"{', '.join(inputs)} : {', '.join([matrix] * len(inputs))}"
+        return f"{result} = linalg.{op} ins({operands}) outs(%m : {matrix}) -> {matrix}"
+
+    layers = ops // 10
+    for i in range(layers):
+        lines += [
+            elementwise(f"%a{i}", "mul", f"%x{i}", "%w"),
+            elementwise(f"%b{i}", "abs", f"%a{i}"),
+            elementwise(f"%c{i}", "sqrt", f"%b{i}"),
+            f"%d{i} = linalg.reduce {{ arith.maximumf }} ins(%c{i} : {matrix}) outs(%r : {rows})"
+            " dimensions = [1]",
+            f"%e{i} = linalg.broadcast ins(%d{i} : {rows}) outs(%m : {matrix}) dimensions = [1]",
+            elementwise(f"%f{i}", "sub", f"%c{i}", f"%e{i}"),
+            elementwise(f"%g{i}", "exp", f"%f{i}"),
+            elementwise(f"%h{i}", "mul", f"%g{i}", f"%a{i}"),
+            elementwise(f"%i{i}", "max", f"%h{i}", "%w"),
+            elementwise(f"%x{i + 1}", "add", f"%i{i}", f"%x{i}"),
+        ]
+    return "\n".join([*lines, f"return %x{layers} : {matrix}", "}"])
+
+
+def compile_growth(scratch: Path) -> Iterator[Ratio]:
+    times = []
+    for ops in (2000, 200):
+        source = scratch / f"graph{ops}.mlir"
+        source.write_text(graph_of(ops))
+        times.append(compile_milliseconds(source, scratch))
+    yield Ratio("graph: compile 2,000 ops / 200 ops", times[0], times[1], "ms", 15)
+
+
+def code_quality(scratch: Path) -> Iterator[Ratio]:
+    """Of the workloads that use no cube core. These figures are simulated, and do not vary."""
+    path = scratch / "report.json"
+    for workload in sorted(WORKLOADS.glob("*.mlir")):
+        measure(FOOTHILL, "run", workload, "--timing-only", "--report", path, repeats=1)
+        report = json.loads(path.read_text())
+        if report["pipes"]["M"]["instructions"] > 0:
+            continue
+        name = workload.stem
+        moved = report["gm"]["read_bytes"] + report["gm"]["written_bytes"]
+        least = sum(tensor_bytes(workload))
+        limit = None if name in ROWS_BEYOND_UB else 1.05
+        yield Ratio(f"{name}: GM bytes / least", moved / MB, least / MB, "MB", limit)
+        bound = report["bound"]["time_us"]
+        yield Ratio(f"{name}: simulated time / bound", report["time_us"], bound, "us", 1.15)
+
+
+# A row that does not fit on chip has to be read more than once.
+ROWS_BEYOND_UB = {"softmax_long"}
+
+GROUPS = {
+    "run": vector_runs,
+    "matmul": matmul_run,
+    "compile": compile_times,
+    "growth": compile_growth,
+    "quality": code_quality,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=GROUPS, help="default: all groups")
+    missed = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        for group in parser.parse_args().only or GROUPS:
+            for ratio in GROUPS[group](Path(scratch)):
+                print(ratio, flush=True)
+                missed += not ratio.holds
+    print(f"{missed} missed" if missed else "All ratios hold.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
