@@ -155,6 +155,24 @@ Value generateBy(arrays::Builder &b, Region &region, const Extents &extents, Typ
   });
 }
 
+/// Nothing for a gather along short rows, which the vector unit does in UB.
+Values gatherFromMemory(arrays::Builder &b, hfusion::GatherOp gather) {
+  constexpr int64_t longestRow = 4096;
+  int64_t rank = rankOf(gather.getSrc()), axis = gather.getAxisAttr().getInt();
+  axis += axis < 0 ? rank : 0;
+  int64_t extent = cast<ShapedType>(gather.getSrc().getType()).getDimSize(axis);
+  if (axis == rank - 1 && !ShapedType::isDynamic(extent) && extent <= longestRow)
+    return {};
+  return {mapInto(b, gather.getIndex(), gather.getInit(), [&](ValueRange elements) {
+    Values position;
+    for (int64_t dim = 0; dim < rank; ++dim)
+      position.push_back(dim == axis
+                             ? Value(b.create<arith::IndexCastOp>(b.getIndexType(), elements[0]))
+                             : b.create<linalg::IndexOp>(dim));
+    return Values{b.create<tensor::ExtractOp>(gather.getSrc(), position)};
+  })};
+}
+
 /// An input that no strided view can deliver is read element by element.
 void readIrregularInputs(linalg::GenericOp op) {
   auto isStrided = [&](AffineExpr index) {
@@ -221,6 +239,7 @@ Values decompose(arrays::Builder &b, Operation *op) {
                                reduce.getUnsignedSrc() || kind.ends_with("ui"),
                                !reduce.getTieBreakLeft().value_or(true)});
       })
+      .Case([&](hfusion::GatherOp gather) { return gatherFromMemory(b, gather); })
       .Case(
           [&](hfusion::InterleaveOp weave) -> Values { return {interleave(b, weave.getInput())}; })
       .Case([&](hfusion::DeinterleaveOp deal) {
@@ -254,16 +273,17 @@ Values decompose(arrays::Builder &b, Operation *op) {
 
 } // namespace
 
-void decomposeForGraph(Operation *op) {
+bool decomposeForGraph(Operation *op) {
   if (auto generic = dyn_cast<linalg::GenericOp>(op))
-    return readIrregularInputs(generic);
+    readIrregularInputs(generic);
   arrays::Builder b(op->getLoc(), op);
   Values results = decompose(b, op);
   if (results.empty())
-    return;
+    return false;
   for (auto [old, result] : llvm::zip(op->getResults(), results))
     old.replaceAllUsesWith(b.createOrFold<tensor::CastOp>(old.getType(), result));
   op->erase();
+  return true;
 }
 
 } // namespace foothill

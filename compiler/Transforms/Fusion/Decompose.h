@@ -10,8 +10,9 @@ namespace foothill {
 /// the work, which is the same one if there was nothing to change.
 mlir::Operation *moveToTensors(mlir::Operation *op);
 
-/// Writes an op that arranges elements, or finds their position, in simpler ones. Leaves other ops.
-void decomposeForGraph(mlir::Operation *op);
+/// Writes an op that arranges elements, or finds their position, in simpler ones. Returns whether
+/// the op is gone.
+bool decomposeForGraph(mlir::Operation *op);
 
 /// Leaves a product that the cube can compute as a bare matmul in its accumulator's type, followed
 /// by what else it did. Any other becomes a reduction.

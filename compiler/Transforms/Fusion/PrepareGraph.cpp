@@ -69,13 +69,11 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
       if (isProduct(op)) {
         if (failed(normalizeProduct(cast<linalg::LinalgOp>(op), targetOf(function))))
           return failure();
-      } else if (isa<hfusion::CumsumOp, hfusion::CumprodOp, hfusion::CummaxOp, hfusion::CumminOp,
-                     hfusion::SortOp, hfusion::GatherOp, hfusion::PrintOp, hfusion::AssertOp>(op)) {
+      } else if (!decomposeForGraph(op) && isSpecialOp(op) &&
+                 !isa<tensor::ConcatOp, hfusion::FlipOp>(op)) {
         rewriter.setInsertionPoint(op);
         if (failed(convertSpecialOp(op, rewriter)))
           return failure();
-      } else {
-        decomposeForGraph(op);
       }
     }
     return success();

@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Schedule/HostLowering.h"
+#include "compiler/Transforms/Schedule/Launch.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -61,6 +62,15 @@ void passBuffers(func::FuncOp function) {
       FunctionType::get(function.getContext(), function.front().getArgumentTypes(), results));
 }
 
+bool alwaysLaunches(Block &block) {
+  return llvm::any_of(block, [](Operation &op) {
+    auto branch = dyn_cast<scf::IfOp>(op);
+    return isa<func::CallOp>(op) ||
+           (branch && branch.elseBlock() && alwaysLaunches(*branch.thenBlock()) &&
+            alwaysLaunches(*branch.elseBlock()));
+  });
+}
+
 struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
   explicit AutoSchedule(ScheduleOptions options) : options(std::move(options)) {}
 
@@ -85,7 +95,14 @@ struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
     passBuffers(entry);
     schedule::Tuner tuner(entry.getName(), options);
     if (failed(schedule::HostLowering(entry, targetOf(entry), tuner).run()))
-      signalPassFailure();
+      return signalPassFailure();
+
+    // On a device, an entry is a task of at least one kernel, even when there is nothing to
+    // compute.
+    if (!alwaysLaunches(entry.front())) {
+      schedule::IndexMath b(entry.getLoc(), entry.front().getTerminator());
+      schedule::buildLaunch(b, tuner.nextName(), b.index(1), [] {});
+    }
   }
 
   ScheduleOptions options;

@@ -62,7 +62,10 @@ GmView HostLowering::writable(Value tensor) {
 }
 
 Value HostLowering::denseMemRef(const GmView &view, MemRefType type) {
-  GmView dense = view.isWholeBuffer() ? view : copyOf(view);
+  // A result must not be the caller's own argument, which may change.
+  Value root = rootOf(view.base);
+  bool isOurs = !root || root.getDefiningOp<memref::AllocOp>();
+  GmView dense = isOurs && view.isWholeBuffer() ? view : copyOf(view);
   if (dense.base.getType() == type)
     return dense.base;
   // Rebuilding the strides gives unit dimensions the ones that the type expects.
