@@ -270,9 +270,9 @@ def test_a_strided_argument_takes_an_array_that_spans_it(foothill):
 def test_findings_name_buffers_as_the_source_does(foothill):
     tile, whole = "memref<8xf32, #ub>", "memref<8xf32, #gm>"
     body = f"%scores = hivm.hir.pointer_cast(%at0) : {tile}\n"
-    body += f"hivm.hir.load ins(%y : {whole}) outs(%scores : {tile})\n"
+    body += f"hivm.hir.load ins(%x : {whole}) outs(%scores : {tile})\n"
     outcome = foothill.check(
-        function(f"%y: {whole}", body + move("store", "%scores", tile, "%y", whole))
+        function(f"%x: {whole}, %y: {whole}", body + move("store", "%scores", tile, "%y", whole))
     )
     assert outcome.errors == {"race"}
     assert any("%scores" in finding["message"] for finding in outcome.report["findings"])
