@@ -45,7 +45,8 @@ static bool belongsInTileKernel(Operation *op) {
 
 bool isTileKernel(func::FuncOp function) {
   for (StringRef mark : {"global_kernel", "SyncBlockLockArgIdx", "WorkspaceArgIdx"})
-    if (function->hasAttr(mark))
+    if (function->hasAttr(mark) &&
+        llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>))
       return true;
   return function
       .walk([](Operation *op) -> WalkResult { return success(!belongsInTileKernel(op)); })
@@ -54,6 +55,7 @@ bool isTileKernel(func::FuncOp function) {
 
 void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
   passes.addPass(createAdaptTritonKernel());
+  passes.addNestedPass<func::FuncOp>(createNormalizeKernel());
   passes.addPass(createGeneralize({.onlyMissingHivm = true}));
   OpPassManager &functions = passes.nest<func::FuncOp>();
   functions.addPass(createConvertHFusionToHIVM());

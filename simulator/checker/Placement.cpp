@@ -109,7 +109,11 @@ void checkAlignment(const Issued &issued, const Site &site, Findings &findings) 
     const unsigned alignment = isScalar || view.space == Space::GM
                                    ? byteWidth(view.type)
                                    : findings.target.memory(view.space).alignment;
-    const uint64_t startBit = view.value * 8 + view.offset * uint64_t{view.elementBits()};
+    // A view that runs backwards starts, in memory, at its last element.
+    int64_t first = view.offset;
+    for (unsigned axis = 0; axis < view.rank; ++axis)
+      first += std::min<int64_t>(view.strides[axis], 0) * (view.sizes[axis] - 1);
+    const uint64_t startBit = view.value * 8 + first * uint64_t{view.elementBits()};
     const bool baseAligned = (view.value & (alignment - 1)) == 0;
     if ((baseAligned && (startBit & (8 * alignment - 1)) == 0) || view.elementCount() == 0)
       continue;

@@ -58,8 +58,10 @@ hivm::VBrcOp fillJustBefore(Operation *user, Value buffer) {
     if (!isMemoryEffectFree(op) && llvm::any_of(op->getOperands(), mayAlias)) {
       auto fill = dyn_cast<hivm::VBrcOp>(op);
       Value filled = fill ? fill.getDst() : Value();
-if (auto lifted = filled ? filled.getDefiningOp<memref::ExpandShapeOp>() : nullptr; lifted && filled != buffer) filled = lifted.getSrc();
-return filled == buffer ? fill : nullptr;
+      if (auto lifted = filled ? filled.getDefiningOp<memref::ExpandShapeOp>() : nullptr;
+          lifted && filled != buffer)
+        filled = lifted.getSrc();
+      return filled == buffer ? fill : nullptr;
     }
   return nullptr;
 }
@@ -186,8 +188,9 @@ private:
   void copy(Value source, Value destination) {
     SmallVector<int64_t> axes = repeatedAxes(source, destination);
     if (!isa<MemRefType>(source.getType()))
- builder.create<hivm::VBrcOp>(TypeRange(), ValueRange{source, destination});
-else if (!axes.empty()) builder.create<hivm::VBrcOp>(source, destination, axes);
+      builder.create<hivm::VBrcOp>(TypeRange(), ValueRange{source, destination});
+    else if (!axes.empty())
+      builder.create<hivm::VBrcOp>(source, destination, axes);
     else if (source != destination)
       builder.create<hivm::CopyOp>(source, destination);
   }

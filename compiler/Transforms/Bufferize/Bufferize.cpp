@@ -101,6 +101,50 @@ void carryInOneBuffer(LoopLikeOpInterface loop, const Buffers &carriedByHand) {
   }
 }
 
+bool isArgument(Value value) {
+  return isa<BlockArgument>(value) && isa<func::FuncOp>(value.getParentBlock()->getParentOp());
+}
+
+/// Whether an op is sure to leave alone a copy's source, and not to look at its target.
+bool isIndependentOf(memref::CopyOp copy, Operation *op) {
+  if (isMemoryEffectFree(op) || isa<memref::AllocOp>(op))
+    return true;
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!isa<DestinationStyleOpInterface, memref::CopyOp>(op) ||
+      (generic && !llvm::all_of(*generic.getBody(),
+                                [](Operation &inner) { return isMemoryEffectFree(&inner); })))
+    return false;
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      return true;
+    Value buffer = underlyingBuffer(operand.get());
+    if (buffer.getDefiningOp<memref::AllocOp>())
+      return buffer != underlyingBuffer(copy.getTarget());
+    return isArgument(buffer) && !hasEffect<MemoryEffects::Write>(op, operand.get());
+  });
+}
+
+/// Front ends put all loads first. Each is moved down to where its data is needed, so that its
+/// buffer can be one that is free by then. It is still issued ahead of time: pipes do not wait for
+/// each other.
+void sinkLoads(func::FuncOp function) {
+  SmallVector<memref::CopyOp> loads;
+  function.walk([&](memref::CopyOp copy) {
+    if (isArgument(underlyingBuffer(copy.getSource())) &&
+        underlyingBuffer(copy.getTarget()).getDefiningOp<memref::AllocOp>())
+      loads.push_back(copy);
+  });
+  for (memref::CopyOp load : llvm::reverse(loads)) {
+    Operation *next = load->getNextNode();
+    while (next->getNextNode() && isIndependentOf(load, next))
+      next = next->getNextNode();
+    // Loads that are needed by the same op keep their order.
+    while (next->getPrevNode() != load && isa<memref::CopyOp>(next->getPrevNode()))
+      next = next->getPrevNode();
+    load->moveBefore(next);
+  }
+}
+
 void prepare(func::FuncOp function) {
   function.walk(updateInPlace);
   function.walk([](bufferization::ToTensorOp tensor) { tensor.setRestrict(true); });
@@ -141,6 +185,7 @@ struct Bufferize : impl::BufferizeBase<Bufferize> {
     function.walk([&](LoopLikeOpInterface loop) { carryInOneBuffer(loop, carriedByHand); });
     if (failed(runPipeline(cleanUp, function)))
       return signalPassFailure();
+    sinkLoads(function);
     function.walk([&](bufferization::ToMemrefOp boundary) {
       Operation *maker = boundary.getTensor().getDefiningOp();
       (maker ? maker : boundary)->emitOpError("is not supported on tensors in a tile kernel");

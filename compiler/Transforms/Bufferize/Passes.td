@@ -4,8 +4,9 @@ def Bufferize : Pass<"foothill-bufferize", "::mlir::ModuleOp"> {
   let summary = "Runs One-Shot Bufferize on tile kernels";
   let description = [{
     Tensor arguments become dense memrefs that the kernel may overwrite, and results become memrefs.
-    A tensor that a loop carries stays in one buffer. A function without tensors is not touched, so
-    hand-written code keeps its structure. Memories are not chosen here.
+    A tensor that a loop carries stays in one buffer, and loads move down to their first use. A
+    function without tensors is not touched, so hand-written code keeps its structure.
+    Memories are not chosen here.
   }];
   let dependentDialects = [
     "::mlir::bufferization::BufferizationDialect", "::mlir::linalg::LinalgDialect",

@@ -24,7 +24,7 @@ constexpr std::pair<StringLiteral, KernelArgType> positionAttributes[] = {
     {"SyncBlockLockArgIdx", KernelArgType::kSyncBlockLock},
     {"WorkspaceArgIdx", KernelArgType::kWorkspace}};
 
-LogicalResult markRoles(func::FuncOp kernel) {
+void markRoles(func::FuncOp kernel) {
   // TileLang counts as if the FFTS address in front were not there.
   unsigned skipped = kernel.getNumArguments() != 0 &&
                      hacc::argumentRole(kernel, 0) == KernelArgType::kFFTSBaseAddr;
@@ -33,11 +33,10 @@ LogicalResult markRoles(func::FuncOp kernel) {
     if (!position || position.getValue().isNegative() || hacc::findArgument(kernel, role))
       continue;
     uint64_t index = position.getValue().getZExtValue() + skipped;
-    if (index >= kernel.getNumArguments() || !isa<MemRefType>(kernel.getArgumentTypes()[index]))
-      return kernel.emitError() << name << " does not name a memref argument";
-    hacc::setArgumentRole(kernel, index, role);
+    // A function that was cut out of a kernel keeps the attributes but not the arguments.
+    if (index < kernel.getNumArguments() && isa<MemRefType>(kernel.getArgumentTypes()[index]))
+      hacc::setArgumentRole(kernel, index, role);
   }
-  return success();
 }
 
 bool takesProgramIds(func::FuncOp kernel) {
@@ -81,19 +80,12 @@ struct AdaptTritonKernel : impl::AdaptTritonKernelBase<AdaptTritonKernel> {
     for (auto kernel : getOperation().getOps<func::FuncOp>()) {
       if (kernel.isExternal() || hacc::isHost(kernel) || hacc::hostFuncType(kernel))
         continue;
-      if (failed(markRoles(kernel)))
-        return signalPassFailure();
+      markRoles(kernel);
       if (takesProgramIds(kernel))
         decodeProgramIds(kernel);
       if (hacc::isEntry(kernel))
         hacc::setEntry(kernel);
       hacc::setKind(kernel, hacc::HACCFuncType::DEVICE);
-      kernel.walk([](Operation *op) {
-        if (op->getName().getStringRef() != "gpu.barrier")
-          return;
-        OpBuilder(op).create<hivm::PipeBarrierOp>(op->getLoc(), Pipe::All);
-        op->erase();
-      });
     }
   }
 };

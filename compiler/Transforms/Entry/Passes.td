@@ -11,6 +11,20 @@ def AdaptTritonKernel : Pass<"adapt-triton-kernel", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::hfusion::HFusionDialect", "::mlir::hivm::HIVMDialect"];
 }
 
+def NormalizeKernel : Pass<"foothill-normalize-kernel", "::mlir::func::FuncOp"> {
+  let summary = "Writes a tile kernel with fewer kinds of op";
+  let description = [{
+    Branches become structured, scopes are inlined, `scf.parallel` without results becomes
+    `scf.for`, vectors become tensors, static reshapes become collapses and expansions, and
+    `gpu.barrier` becomes a barrier on all pipes.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::hivm::HIVMDialect", "::mlir::linalg::LinalgDialect", "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect"
+  ];
+}
+
 def ConvertTransfers : Pass<"foothill-convert-transfers", "::mlir::func::FuncOp"> {
   let summary = "Turns hfusion's loads and stores, and all atomics, into what the chip can do";
   let description = [{

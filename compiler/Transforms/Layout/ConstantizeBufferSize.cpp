@@ -28,7 +28,8 @@ bool runsWhenever(Operation *op, Operation *other) {
 Bound boundByViews(Value size, Operation *user, bool onChip) {
   Bound bound;
   for (Operation *op : size.getUsers())
-    if (auto subview = dyn_cast<memref::SubViewOp>(op); subview && runsWhenever(op, user) && isOnChip(hivm::spaceOf(subview.getType())) == onChip)
+    if (auto subview = dyn_cast<memref::SubViewOp>(op);
+        subview && runsWhenever(op, user) && isOnChip(hivm::spaceOf(subview.getType())) == onChip)
       for (auto [extent, limit] :
            llvm::zip(subview.getMixedSizes(), subview.getSourceType().getShape()))
         if (extent == OpFoldResult(size) && !ShapedType::isDynamic(limit))
@@ -56,9 +57,11 @@ Bound upperBound(OpFoldResult size, Operation *user) {
     return constant;
   auto value = cast<Value>(size);
   // A tile that is on the chip already is small enough, and solving for a bound is slow.
-if (Bound bound = boundByViews(value, user, /*onChip=*/true)) return bound;
-Bound solved = ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, value, nullptr, /*closedUB=*/true);
-return tighter(solved, tighter(boundOfMask(value), boundByViews(value, user, /*onChip=*/false)));
+  if (Bound bound = boundByViews(value, user, /*onChip=*/true))
+    return bound;
+  Bound solved = ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, value,
+                                                                nullptr, /*closedUB=*/true);
+  return tighter(solved, tighter(boundOfMask(value), boundByViews(value, user, /*onChip=*/false)));
 }
 
 class Constantizer {

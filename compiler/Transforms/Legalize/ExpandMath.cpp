@@ -14,8 +14,12 @@ namespace {
 
 using std::numbers::ln2;
 
-/// tanh(x / 2), to an absolute error of 2e-7.
-Number tanhOfHalf(Number x) { return 1 - 2 / (exp(x) + 1); }
+/// tanh(x / 2), with an absolute error near 0 that is less than a step of f16.
+Number tanhOfHalf(Number x) {
+  constexpr double saturated = 80;
+  Number grown = exp(min(x, saturated));
+  return (grown - 1) / (grown + 1);
+}
 
 Number expMinusOne(Number x, Accuracy accuracy) {
   Number direct = exp(x) - 1;
