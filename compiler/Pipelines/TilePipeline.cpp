@@ -74,6 +74,7 @@ void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
   kernels.addPass(createBindGlobalMemory());
   kernels.addPass(createInferDataLayout());
   kernels.addPass(createConvertToHIVMOp());
+  kernels.addPass(createShareScalars());
   kernels.addPass(createBindSubBlock());
 }
 

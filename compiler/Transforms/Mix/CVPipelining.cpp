@@ -161,6 +161,7 @@ scf::ForOp unrollInFront(scf::ForOp loop, unsigned depth) {
         }
         b.create<scf::YieldOp>(carried);
       });
+  grouped->setAttr("foothill.unrolled", b.getUnitAttr());
   loop.setLowerBound(end);
   loop.getInitArgsMutable().assign(grouped.getResults());
   return grouped;
@@ -188,7 +189,8 @@ struct CVPipelining : impl::CVPipeliningBase<CVPipelining> {
         loops.push_back(loop);
     });
     for (scf::ForOp loop : loops)
-      sortByStage(*unrollInFront(loop, depth).getBody());
+      for (unsigned group = depth; group > 1; group /= 2)
+        sortByStage(*unrollInFront(loop, group).getBody());
     if (!loops.empty())
       dropDeadCode(getOperation());
   }

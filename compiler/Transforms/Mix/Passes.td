@@ -20,10 +20,20 @@ def CVPipelining : Pass<"cv-pipelining", "mlir::func::FuncOp"> {
   let description = [{
     A loop that hands data between the cores runs `depth` iterations at a time, each with its own
     workspace. Their ops are ordered by the number of hand-offs that they wait for, so that a core
-    has other work while it waits. The iterations that are left over run as before. Dependences are
-    kept, so a loop whose first hand-off needs the last of the iteration before gains nothing.
+    has other work while it waits. Those that are left over run in groups of half the size, and so
+    on. Dependences are kept, so a loop whose first hand-off needs the last of the iteration before
+    gains nothing.
   }];
   let options = [Option<"depth", "depth", "unsigned", "4", "The iterations that are in flight">];
+  let dependentDialects = dialects;
+}
+
+def ShareScalars : Pass<"foothill-share-scalars", "mlir::func::FuncOp"> {
+  let summary = "Hands the cube core the scalars from UB that steer it";
+  let description = [{
+    Works on buffers. A scalar that is read from UB and reaches an address, an extent, a loop or a
+    branch of the cube core is written to the workspace, from which both cores read it.
+  }];
   let dependentDialects = dialects;
 }
 
