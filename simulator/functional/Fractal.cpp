@@ -2,6 +2,8 @@
 
 #include "simulator/functional/Elementwise.h"
 
+#include <algorithm>
+
 namespace foothill::functional {
 namespace {
 
@@ -28,6 +30,13 @@ View tilesOf(const View &fractal, Band rows, Band columns) {
   return sliced(sliced(part, Row, 0, rows.extent), Column, 0, columns.extent);
 }
 
+/// Walks along the rows of the matrix, which may lie far apart, and not down its columns.
+View inRowOrder(View tiles) {
+  for (auto *values : {&tiles.sizes, &tiles.strides})
+    std::rotate(values->begin(), values->begin() + TileRow, values->begin() + Column);
+  return tiles;
+}
+
 /// Calls `body` on matching views of rank 4 that together cover the matrix.
 template <typename Body>
 void forEachPart(const View &matrix, const View &fractal, Body body) {
@@ -47,7 +56,7 @@ void forEachPart(const View &matrix, const View &fractal, Body body) {
           columns.firstTile * tiled.strides[TileColumn] + rows.firstTile * tiled.strides[TileRow];
       View tiles = tilesOf(fractal, rows, columns);
       tiled.sizes = tiles.sizes;
-      body(tiled, tiles);
+      body(inRowOrder(tiled), inRowOrder(tiles));
     }
   }
 }

@@ -78,8 +78,8 @@ bool clobbers(const View &output, const View &input) {
 Rows::Rows(std::initializer_list<const View *> list) {
   std::span<const View *const> views(list);
   const View &shape = *views[0];
-  sizes[0] = 1;
-  strides[0].fill(1);
+  sizes[0] = sizes[1] = 1;
+  strides[0] = strides[1] = {1, 1, 1, 1};
   for (size_t view = 0; view < views.size(); ++view)
     start[view] = views[view]->offset;
 

@@ -71,19 +71,22 @@ public:
     if (length() == 0)
       return;
     std::array<int64_t, maxRank> index{};
-    Offsets offsets = start;
+    Offsets plane = start;
     for (;;) {
-      body(offsets);
-      unsigned axis = 1;
+      Offsets row = plane;
+      const Offsets step = strides[1];
+      for (int64_t left = sizes[1]; left > 0; --left) {
+        body(row);
+        advance(row, step, 1);
+      }
+      unsigned axis = 2;
       for (; axis < rank && ++index[axis] == sizes[axis]; ++axis) {
         index[axis] = 0;
-        for (unsigned view = 0; view < mostViews; ++view)
-          offsets[view] -= (sizes[axis] - 1) * strides[axis][view];
+        advance(plane, strides[axis], 1 - sizes[axis]);
       }
       if (axis >= rank)
         return;
-      for (unsigned view = 0; view < mostViews; ++view)
-        offsets[view] += strides[axis][view];
+      advance(plane, strides[axis], 1);
     }
   }
 
@@ -93,14 +96,18 @@ public:
     forEach([&](Offsets offsets) {
       for (int64_t i = 0; i < length(); ++i) {
         body(offsets);
-        for (unsigned view = 0; view < mostViews; ++view)
-          offsets[view] += stride(view);
+        advance(offsets, strides[0], 1);
       }
     });
   }
 
 private:
-  // Innermost first.
+  static void advance(Offsets &offsets, const Offsets &step, int64_t times) {
+    for (unsigned view = 0; view < mostViews; ++view)
+      offsets[view] += step[view] * times;
+  }
+
+  // Innermost first. The first two are there even if the rank is lower.
   unsigned rank = 0;
   std::array<int64_t, maxRank> sizes;
   std::array<Offsets, maxRank> strides;

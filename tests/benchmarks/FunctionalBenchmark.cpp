@@ -65,6 +65,20 @@ void transpose(benchmark::State &state) {
 }
 BENCHMARK(transpose);
 
+/// Tile after tile of a matrix that is too large for the host's caches.
+void nd2nz(benchmark::State &state) {
+  Array matrix(F16, {4096, 4096});
+  Array fractal(F16, {16, 16, 16, 16});
+  int64_t next = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    int64_t corner = next % 16 * 256 * 4096 + next / 16 % 16 * 256;
+    compute(Opcode::Nd2Nz, {}, {matrix.strided(corner, {256, 256}, {4096, 1})}, {fractal});
+    ++next;
+  }
+  state.SetItemsProcessed(state.iterations() * fractal.elementCount());
+}
+BENCHMARK(nd2nz);
+
 /// An item is a multiplication or an addition, here and in `eigenGemm`.
 void mmad(benchmark::State &state) {
   int64_t m = state.range(0), k = state.range(1), n = state.range(2);
