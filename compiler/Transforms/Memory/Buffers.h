@@ -10,6 +10,9 @@ inline constexpr llvm::StringLiteral multiBufferAttrName = "hivm.multi_buffer";
 /// Beside `hivm.multi_buffer`, says that the compiler chose the slots and not the kernel's writer.
 inline constexpr llvm::StringLiteral automaticAttrName = "foothill.automatic";
 
+/// On a loop, says that its body is several iterations, each with buffers of its own.
+inline constexpr llvm::StringLiteral unrolledAttrName = "foothill.unrolled";
+
 /// Whether this is a function with a body that is not for the host.
 bool runsOnDevice(mlir::func::FuncOp function);
 

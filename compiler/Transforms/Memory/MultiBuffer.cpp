@@ -40,7 +40,8 @@ struct MarkMultiBuffer : impl::MarkMultiBufferBase<MarkMultiBuffer> {
     OpBuilder builder(&getContext());
     for (Value buffer : transferred) {
       Operation *op = buffer.getDefiningOp();
-      if (!op || !isOnChipAllocation(op) || !loopBodyAround(op) || marked.contains(buffer))
+      if (!op || !isOnChipAllocation(op) || !loopBodyAround(op) || marked.contains(buffer) ||
+          loopBodyAround(op)->getParentOp()->hasAttr(unrolledAttrName))
         continue;
       builder.setInsertionPointAfter(op);
       auto mark = builder.create<annotation::MarkOp>(op->getLoc(), buffer);

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <span>
 
 namespace foothill::memory {
 namespace {
@@ -21,6 +22,14 @@ struct Group {
 
   int64_t totalBytes() const { return roundUp(whole.bytes, whole.alignment) * whole.slots; }
 };
+
+int64_t bySize(const Group &group) { return -group.whole.bytes; }
+int64_t byLength(const Group &group) { return int64_t{group.held.first} - group.held.last; }
+int64_t byStart(const Group &group) { return group.held.first; }
+int64_t byEnd(const Group &group) { return group.held.last; }
+
+/// How many groups on each side of one count as near it.
+constexpr ptrdiff_t neighbourhood = 24;
 
 bool mayJoin(const Buffer &a, const Buffer &b, Sharing sharing) {
   if (sharing == Sharing::None || ((a.slots > 1 || b.slots > 1) && a.loop != b.loop))
@@ -50,13 +59,11 @@ Span heldSpan(const Buffer &buffer, Sharing sharing) {
 /// The ways to pack at one level of sharing.
 class Packer {
 public:
-  /// A transferred buffer keeps its bytes for `rest` positions more than the level calls for.
-  Packer(const Problem &problem, Sharing sharing, bool inPlace, int rest = 0)
+  Packer(const Problem &problem, Sharing sharing, bool inPlace)
       : problem(problem), groupOf(problem.buffers.size()) {
     formGroups(sharing, inPlace);
     std::map<int, int64_t> changes;
-    for (Group &group : groups) {
-      group.held.last += group.whole.transferred ? rest : 0;
+    for (const Group &group : groups) {
       changes[group.held.first] += group.totalBytes();
       changes[group.held.last + 1] -= group.totalBytes();
     }
@@ -75,15 +82,14 @@ public:
       return false;
     findRivals();
     leastTop = std::numeric_limits<int64_t>::max();
-    auto bySize = [](const Group &group) { return -group.whole.bytes; };
-    auto byLength = [](const Group &group) { return int64_t{group.held.first} - group.held.last; };
-    auto byStart = [](const Group &group) { return int64_t{group.held.first}; };
-    auto placeSomehow = [&](bool avoidBanks) {
-      return place(bySize, avoidBanks) || place(byLength, avoidBanks) || place(byStart, avoidBanks);
+    auto placeSomehow = [&](bool apartInBanks) {
+      avoidBanks = apartInBanks;
+      return place(bySize) || place(byLength) || place(byStart);
     };
     if (!placeSomehow(problem.bankStride != 0) &&
         !(allowBankConflicts && problem.bankStride && placeSomehow(false)))
       return false;
+    spreadOut();
     for (size_t group : groupOf)
       plan.addresses.push_back(groups[group].addresses);
     return plan.fits = true;
@@ -148,7 +154,7 @@ private:
 
   void findRivals() {
     std::vector<size_t> open;
-    for (size_t index : sorted([](const Group &group) { return int64_t{group.held.first}; })) {
+    for (size_t index : sorted(byStart)) {
       std::erase_if(open, [&](size_t i) { return groups[i].held.last < groups[index].held.first; });
       groups[index].rivals = open;
       for (size_t other : open)
@@ -167,7 +173,7 @@ private:
     }
   };
 
-  Lattice latticeOf(const Group &group, bool avoidBanks) const {
+  Lattice latticeOf(const Group &group) const {
     int64_t stride = problem.bankStride, alignment = group.whole.alignment;
     if (!avoidBanks || group.whole.bytes < stride || alignment > stride)
       return {alignment, 0};
@@ -178,34 +184,87 @@ private:
     return {2 * stride, odd < 0 ? stride : 0};
   }
 
-  /// Gives each group in turn the lowest addresses that are free.
-  bool place(int64_t (*key)(const Group &), bool avoidBanks) {
-    for (Group &group : groups)
-      group.addresses.clear();
-    int64_t top = 0;
-    std::vector<Reserved> taken;
-    for (size_t index : sorted(key)) {
-      Group &group = groups[index];
-      taken = problem.reserved;
-      for (size_t rival : group.rivals)
-        for (int64_t address : groups[rival].addresses)
-          taken.push_back({address, groups[rival].whole.bytes});
-      std::ranges::sort(taken, {}, &Reserved::address);
-      Lattice lattice = latticeOf(group, avoidBanks);
-      int64_t address = lattice.from(0);
-      for (auto next = taken.begin(); std::ssize(group.addresses) < group.whole.slots;) {
-        if (next != taken.end() && next->address < address + group.whole.bytes) {
-          address = std::max(address, lattice.from(next->address + next->bytes));
-          ++next;
-          continue;
-        }
-        group.addresses.push_back(address);
-        top = std::max(top, address + group.whole.bytes);
+  /// The lowest addresses for a group that are clear of its rivals and of `others`.
+  std::vector<int64_t> firstFit(const Group &group, std::span<const size_t> others) const {
+    std::vector<Reserved> taken = problem.reserved;
+    for (std::span<const size_t> indices : {std::span(group.rivals), others})
+      for (size_t index : indices)
+        for (int64_t address : groups[index].addresses)
+          taken.push_back({address, groups[index].whole.bytes});
+    std::ranges::sort(taken, {}, &Reserved::address);
+    std::vector<int64_t> addresses;
+    Lattice lattice = latticeOf(group);
+    int64_t address = lattice.from(0);
+    for (auto next = taken.begin(); std::ssize(addresses) < group.whole.slots;) {
+      if (next != taken.end() && next->address < address + group.whole.bytes) {
+        address = std::max(address, lattice.from(next->address + next->bytes));
+        ++next;
+      } else {
+        addresses.push_back(address);
         address = lattice.from(address + group.whole.bytes);
       }
     }
+    return addresses;
+  }
+
+  bool place(int64_t (*key)(const Group &)) {
+    for (Group &group : groups)
+      group.addresses.clear();
+    int64_t top = 0;
+    for (size_t index : sorted(key)) {
+      Group &group = groups[index];
+      group.addresses = firstFit(group, {});
+      top = std::max(top, group.addresses.back() + group.whole.bytes);
+    }
     leastTop = std::min(leastTop, top);
     return top <= problem.capacity;
+  }
+
+  /// The groups that use memory soon before or after one, nearest first. Of the later ones, those
+  /// that are transferred do not count, as they have yet to move.
+  std::vector<size_t> neighboursOf(const Group &group, const std::vector<size_t> &starting,
+                                   const std::vector<size_t> &ending) const {
+    Span held = group.held, loop = group.whole.loop;
+    auto startingAt = [&](int position) {
+      auto first = std::ranges::lower_bound(starting, position, {},
+                                            [&](size_t i) { return groups[i].held.first; });
+      return std::span(first, std::min(starting.end() - first, neighbourhood));
+    };
+    auto ended = std::ranges::lower_bound(ending, held.first, {},
+                                          [&](size_t i) { return groups[i].held.last; });
+    std::multimap<int, size_t> byDistance;
+    for (size_t index : std::span(ended - std::min(ended - ending.begin(), neighbourhood), ended))
+      byDistance.emplace(held.first - groups[index].held.last, index);
+    for (size_t index : startingAt(held.last + 1))
+      if (!groups[index].whole.transferred)
+        byDistance.emplace(groups[index].held.first - held.last, index);
+    // The start of the next iteration is near too.
+    for (size_t index : startingAt(loop.first))
+      if (groups[index].held.last < held.first)
+        byDistance.emplace(loop.last - held.last + groups[index].held.first - loop.first, index);
+    std::vector<size_t> nearest;
+    for (auto [distance, index] : byDistance)
+      nearest.push_back(index);
+    return nearest;
+  }
+
+  /// Moves each transferred group clear of as many of its neighbours as there is room for.
+  void spreadOut() {
+    std::vector<size_t> starting = sorted(byStart), ending = sorted(byEnd);
+    for (size_t index : starting) {
+      Group &group = groups[index];
+      if (!group.whole.transferred)
+        continue;
+      std::vector<size_t> nearest = neighboursOf(group, starting, ending);
+      for (size_t fits = 0, fails = nearest.size() + 1; fits + 1 < fails;) {
+        size_t count = (fits + fails) / 2;
+        std::vector<int64_t> addresses = firstFit(group, std::span(nearest).first(count));
+        bool inside = addresses.back() + group.whole.bytes <= problem.capacity;
+        (inside ? fits : fails) = count;
+        if (inside)
+          group.addresses = std::move(addresses);
+      }
+    }
   }
 
   const Problem &problem;
@@ -214,6 +273,7 @@ private:
   int64_t peakBytes = 0;
   int peakPosition = 0;
   int64_t leastTop = 0;
+  bool avoidBanks = false;
 };
 
 /// Takes a slot from the larger rotating buffers. Returns false if none has one to give.
@@ -234,18 +294,6 @@ bool dropSlots(Problem &problem) {
   return !rotating.empty();
 }
 
-/// Spends the room that is left on putting the uses of the same bytes further apart, so that code
-/// without loops overlaps too.
-void spreadOut(const Problem &problem, Plan &plan) {
-  for (int rest : {256, 64, 32, 16, 8, 4}) {
-    Plan spread{.sharing = plan.sharing};
-    if (Packer(problem, plan.sharing, true, rest).pack(spread, /*allowBankConflicts=*/false)) {
-      plan = std::move(spread);
-      return;
-    }
-  }
-}
-
 } // namespace
 
 Span Span::joined(Span other) const {
@@ -262,11 +310,8 @@ Plan planMemory(Problem problem) {
       plan.sharing = sharing;
       Packer packer(problem, sharing, /*inPlace=*/true);
       // Sharing between nests costs less than bank conflicts do.
-      if (packer.pack(plan, /*allowBankConflicts=*/sharing != Sharing::VectorOnly)) {
-        if (sharing > Sharing::VectorOnly)
-          spreadOut(problem, plan);
+      if (packer.pack(plan, /*allowBankConflicts=*/sharing != Sharing::VectorOnly))
         return plan;
-      }
       packer.explainFailure(plan);
     }
     // A chain is as large as its largest member throughout, so it can be the wrong choice.

@@ -5,7 +5,8 @@ def MarkMultiBuffer : Pass<"hivm-mark-multi-buffer", "mlir::func::FuncOp"> {
   let description = [{
     Marks each on-chip allocation that is inside a loop and is one end of a transfer to or from GM,
     so that the transfers of one iteration can run beside the work of another. A buffer that has a
-    `hivm.multi_buffer` mark keeps it. Whether there is room is for `-hivm-plan-memory` to decide.
+    `hivm.multi_buffer` mark keeps it, and a loop marked `foothill.unrolled` is left alone. Whether
+    there is room is for `-hivm-plan-memory` to decide.
   }];
   let dependentDialects = ["mlir::annotation::AnnotationDialect"];
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <utility>
 
 namespace foothill::sync {
@@ -88,19 +89,31 @@ private:
   size_t next = 0;
 };
 
-/// Makes one edge of the carried edges that share a sequence and a rotor.
-std::vector<Edge> mergeCarried(const std::vector<Edge> &edges) {
-  std::map<std::pair<int, int>, Edge> merged;
-  for (const Edge &edge : edges) {
-    Edge &all = merged.try_emplace({edge.sequence, edge.rotor}, edge).first->second;
-    all.source = std::max(all.source, edge.source);
-    all.target = std::min(all.target, edge.target);
-    all.credits = std::min(all.credits, edge.credits);
-  }
+/// Merges neighbours among the carried edges that share a sequence and a rotor, to leave `most`.
+std::vector<Edge> mergeCarried(const std::vector<Edge> &edges, size_t most) {
+  std::map<std::pair<int, int>, std::vector<Edge>> groups;
+  for (const Edge &edge : edges)
+    groups[{edge.sequence, edge.rotor}].push_back(edge);
   std::vector<Edge> result;
-  for (auto &[key, edge] : merged)
-    result.push_back(edge);
+  for (auto &[key, group] : groups) {
+    size_t length = (group.size() + most - 1) / most;
+    for (size_t i = 0; i < group.size(); ++i) {
+      Edge &all = i % length == 0 ? result.emplace_back(group[i]) : result.back();
+      all.source = std::max(all.source, group[i].source);
+      all.target = std::min(all.target, group[i].target);
+      all.credits = std::min(all.credits, group[i].credits);
+    }
+  }
   return result;
+}
+
+/// Whether two carried edges can go through one counter, which hands out its sets in order.
+bool queuesBehind(const Edge &later, const Edge &earlier) {
+  auto isSimple = [](const Edge &edge) {
+    return edge.carried && edge.rotor == none && edge.credits == 1;
+  };
+  return isSimple(later) && isSimple(earlier) && later.sequence == earlier.sequence &&
+         later.source >= earlier.source && later.target >= earlier.target;
 }
 
 /// Gives ids to the flags of one pair of lanes.
@@ -121,9 +134,13 @@ public:
     }
     // One id is kept for sets that are waited for at once, which can stand in for any edge.
     size_t spare = plain.empty() ? 0 : 1;
-    for (auto &[loop, carried] : nests)
-      if (!assignAround(loop, carried, spare) && !assignAround(loop, mergeCarried(carried), spare))
-        assignLocally(mergeCarried(carried));
+    for (auto &[loop, carried] : nests) {
+      size_t most = std::min<size_t>(carried.size(), std::numeric_limits<IdSet>::digits);
+      while (most > 0 && !assignAround(loop, mergeCarried(carried, most), spare))
+        --most;
+      if (most == 0)
+        assignLocally(mergeCarried(carried, 1));
+    }
     return assignPlain();
   }
 
@@ -147,19 +164,22 @@ private:
 
   /// Keeps the flags going through a whole nest, so that an inner loop does not drain its pipeline.
   bool assignAround(Place loop, const std::vector<Edge> &edges, size_t spare) {
-    int count = 0, credits = 1;
-    for (const Edge &edge : edges) {
-      count += problem.geometry.slotsOf(edge.rotor);
-      credits = std::max(credits, edge.credits);
+    std::vector<int> firstId;
+    int count = 0, queued = 0, pending = 1;
+    for (size_t i = 0; i < edges.size(); ++i) {
+      bool queues = problem.rules.counterLimit && i > 0 && queuesBehind(edges[i], edges[i - 1]);
+      firstId.push_back(queues ? firstId.back() : count);
+      count += queues ? 0 : problem.geometry.slotsOf(edges[i].rotor);
+      queued = (queues ? queued : 0) + edges[i].credits;
+      pending = std::max(pending, queued);
     }
     std::vector<unsigned> ids =
-        pool.take(layout.spanOf(loop.sequence, loop.step), count, credits, spare);
+        pool.take(layout.spanOf(loop.sequence, loop.step), count, pending, spare);
     if (ids.empty())
       return false;
-    auto next = ids.begin();
-    for (const Edge &edge : edges) {
-      auto first = std::exchange(next, next + problem.geometry.slotsOf(edge.rotor));
-      addCarried(loop, edge, {first, next});
+    for (size_t i = 0; i < edges.size(); ++i) {
+      auto first = ids.begin() + firstId[i];
+      addCarried(loop, edges[i], {first, first + problem.geometry.slotsOf(edges[i].rotor)});
     }
     return true;
   }

@@ -55,8 +55,7 @@ bool writesPastView(Operation *op) {
 std::optional<PipeUse> pipesUsedBy(Operation *op) {
   if (std::optional<PipeUse> pipes = hivm::pipesOf(op))
     return pipes;
-  if (isa<hivm::ElementwiseOpInterface>(op) ||
-      (isa<func::CallOp>(op) && op->hasAttr("hivm.vector_function")))
+  if (isa<hivm::ElementwiseOpInterface>(op))
     return PipeUse{Pipe::V, Pipe::V};
   if (isa<affine::AffineLoadOp, affine::AffineStoreOp>(op))
     return PipeUse{Pipe::S, Pipe::S};
@@ -94,7 +93,9 @@ void KernelModel::setRules(const Target &target) {
   // The device library uses the last id of a pair inside its routines.
   IdSet ids = (1u << (std::max(target.sync.flagIds, 1u) - 1)) - 1;
   for (Lane from = 0; from < pipeCount; ++from) {
-    rules.ordered[from] = target.sync.ordersItself[from] ? only(from) : 0;
+    // The only work on M is a library routine, which has its own barriers.
+    rules.ordered[from] =
+        target.sync.ordersItself[from] || pipeOf(from) == Pipe::M ? only(from) : 0;
     for (Lane to = 0; to < pipeCount; ++to)
       if ((cube && target.hasFlag(CoreKind::Cube, pipeOf(from), pipeOf(to))) ||
           (vector && target.hasFlag(CoreKind::Vector, pipeOf(from), pipeOf(to))))
@@ -131,7 +132,7 @@ void KernelModel::addStep(int sequence, Operation *op) {
     step.bodies = {holder};
   }
   // A callee has flags of its own.
-  if (isa<func::CallOp>(op) && !pipesUsedBy(op))
+  if (isa<func::CallOp>(op))
     model.rules.lastingFlags = false;
   if (step.given || !step.accesses.empty() || !step.bodies.empty()) {
     model.sequences[sequence].steps.push_back(std::move(step));

@@ -114,7 +114,7 @@ Repairs repairSynchronization(ModuleOp module) {
   module.getContext()->loadDialect<arith::ArithDialect, hivm::HIVMDialect>();
   Repairs repairs;
   for (auto function : module.getOps<func::FuncOp>()) {
-    if (!runsOnDevice(function) || function->hasAttr("hivm.vector_function"))
+    if (!runsOnDevice(function))
       continue;
     MisuseFinder finder(function);
     function.walk([&](Operation *op) {

@@ -57,7 +57,7 @@ struct PipeSyncPass : Base {
       function.emitError() << "unknown sync-mode '" << mode << "'; it is normal or barrier-all";
       return this->signalPassFailure();
     }
-    if (!runsOnDevice(function) || function->hasAttr("hivm.vector_function"))
+    if (!runsOnDevice(function))
       return;
     // The work under a lock must be over before another block gets it.
     function.walk([](hivm::SyncBlockUnlockOp unlock) { fenceBefore(unlock); });

@@ -187,6 +187,20 @@ TEST_F(Solver, LoopsOfOneNestShareIdsRatherThanStopRotating) {
   EXPECT_TRUE(text.ends_with(". +V>MTE2:12 } -V>MTE2:1 -V>MTE2:2 }")) << text;
 }
 
+TEST_F(Solver, CarriedEdgesQueueOnOneCounter) {
+  problem.rules.counterLimit = 15;
+  problem.rules.sharedIds = 0x3;
+  open(true);
+  auto a = buffer(), b = buffer();
+  work(FIX, {}, a);
+  work(FIX, {}, b);
+  work(MTE2, a, {}, true);
+  work(MTE2, b, {}, true);
+  problem.rules.ordered[laneOf(FIX)] = only(laneOf(FIX));
+  EXPECT_EQ(solve(), "+MTE2>FIX:1 +MTE2>FIX:1 { -MTE2>FIX:1 . -MTE2>FIX:1 . +FIX>MTE2:0 "
+                     "-FIX>MTE2:0 . +MTE2>FIX:1 . +MTE2>FIX:1 } -MTE2>FIX:1 -MTE2>FIX:1");
+}
+
 TEST_F(Solver, AProducerThatNothingHoldsBackGetsCredits) {
   problem.rules.counterLimit = 15;
   problem.rules.sharedIds = 0x3;
