@@ -36,10 +36,31 @@ static Value expandThroughBuffer(Builder &b, tensor::ExpandShapeOp op) {
       b, b.create<memref::ReinterpretCastOp>(type, buffer, b.getIndexAttr(0), sizes, strides));
 }
 
+/// LLVM allocates only dense buffers.
+static Value allocateStrided(Builder &b, memref::AllocOp op) {
+  Extents extents = getMixedValues(op.getType().getShape(), op.getDynamicSizes(), b);
+  auto [strides, offset] = getStridesAndOffset(op.getType());
+  AffineExpr x, y;
+  bindSymbols(b.getContext(), x, y);
+  Extents steps(extents.size());
+  OpFoldResult start = b.getIndexAttr(ShapedType::isDynamic(offset) ? 0 : offset);
+  OpFoldResult span = b.getIndexAttr(1), dense = span;
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    steps[axis] = ShapedType::isDynamic(strides[axis]) ? dense : b.getIndexAttr(strides[axis]);
+    dense = compute(b, x * y, {steps[axis], extents[axis]});
+    span = compute(b, x + y, {span, dense});
+  }
+  Value storage = newBuffer(b, {compute(b, x + y, {start, span})}, op.getType().getElementType());
+  return b.create<memref::ReinterpretCastOp>(op.getType(), storage, start, extents, steps);
+}
+
 /// What takes the place of an op that One-Shot Bufferize does not handle, or null.
 static Value substituteFor(Builder &b, Operation *op) {
   if (auto empty = dyn_cast<tensor::EmptyOp>(op))
     return b.create<bufferization::AllocTensorOp>(empty.getType(), empty.getDynamicSizes());
+  if (auto allocation = dyn_cast<memref::AllocOp>(op))
+    if (!allocation.getType().getLayout().isIdentity() && isStrided(allocation.getType()))
+      return allocateStrided(b, allocation);
   if (isa<memref::MemorySpaceCastOp>(op))
     return op->getOperand(0);
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))

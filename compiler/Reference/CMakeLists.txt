@@ -3,7 +3,7 @@ if(TARGET LLVMPerfJITEvents)
   set(listener LLVMPerfJITEvents)
 endif()
 
-foothill_mlir_library(FoothillReference FOLDERS . LINK FoothillConversion
+foothill_mlir_library(FoothillReference FOLDERS . LINK FoothillTransforms
   MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation MLIRControlFlowToLLVM MLIRExecutionEngine
   MLIRFuncToLLVM MLIRIndexToLLVM MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM MLIRMemRefToLLVM
   MLIRReconcileUnrealizedCasts MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM

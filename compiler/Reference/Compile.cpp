@@ -1,5 +1,6 @@
 // From memrefs and loops to native code, by stock MLIR's conversions and LLVM's JIT.
 #include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Reference/Lowering.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -23,9 +24,10 @@
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
+
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -38,11 +40,11 @@ void prepareContext(MLIRContext &context) {
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
   context.appendDialectRegistry(registry);
-  context
-      .loadDialect<affine::AffineDialect, arith::ArithDialect, bufferization::BufferizationDialect,
-                   cf::ControlFlowDialect, FoothillDialect, linalg::LinalgDialect,
-                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                   tensor::TensorDialect, vector::VectorDialect>();
+  context.loadDialect<affine::AffineDialect, arith::ArithDialect,
+                      bufferization::BufferizationDialect, cf::ControlFlowDialect, FoothillDialect,
+                      hfusion::HFusionDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
+                      math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                      tensor::TensorDialect, vector::VectorDialect>();
 }
 
 /// By now bf16 and fp8 are only moved and reinterpreted, so they can be integers.
@@ -128,6 +130,23 @@ static LogicalResult convertToLLVM(ModuleOp module) {
   return success();
 }
 
+/// -O2 with vectors. Unrolling would take longer than it saves.
+static void optimizeLoops(llvm::Module &code, llvm::TargetMachine *target) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.SLPVectorization = false;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(target, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(code, modules);
+}
+
 FailureOr<NativeCode> compile(ModuleOp module, const Harness &harness, bool optimize) {
   if (failed(convertToLLVM(module)))
     return failure();
@@ -148,7 +167,10 @@ FailureOr<NativeCode> compile(ModuleOp module, const Harness &harness, bool opti
   options.enableGDBNotificationListener = options.enablePerfNotificationListener = false;
   options.jitCodeGenOptLevel =
       optimize ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None;
-  auto optimizer = makeOptimizingTransformer(2, 0, machine->get());
+  auto optimizer = [target = machine->get()](llvm::Module *code) {
+    optimizeLoops(*code, target);
+    return llvm::Error::success();
+  };
   if (optimize)
     options.transformer = optimizer;
   auto engine = ExecutionEngine::create(module, options, std::move(*machine));

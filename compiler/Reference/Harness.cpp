@@ -205,11 +205,7 @@ LogicalResult HarnessBuilder::inlineCall(func::CallOp site, func::FuncOp caller,
   StringRef name = site.getCallee();
   auto callee = module.lookupSymbol<func::FuncOp>(name);
   if (!callee || callee.isExternal()) {
-    if (name.starts_with("triton_print") || name.starts_with("triton_assert")) {
-      if (site.use_empty())
-        site.erase();
-      return success();
-    }
+
     if (name.starts_with("__hmf_"))
       return success();
     return site.emitError("--verify cannot evaluate '") << name << "', which has no body";

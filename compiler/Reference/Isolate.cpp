@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -27,7 +28,18 @@ Pages::~Pages() {
     munmap(start, bytes);
 }
 
+size_t availableMemory() {
+  std::ifstream figures("/proc/meminfo");
+  size_t kibibytes = 0;
+  for (std::string word; figures >> word;)
+    if (word == "MemAvailable:" && figures >> kibibytes)
+      return kibibytes << 10;
+  return SIZE_MAX;
+}
+
 static void confine(unsigned cpuSeconds) {
+  // If memory does run out, this is the process to end.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGXCPU})
     std::signal(number, SIG_DFL);

@@ -27,6 +27,9 @@ private:
   size_t bytes;
 };
 
+/// How many more bytes the host can give without taking them from another process.
+size_t availableMemory();
+
 /// Runs `work` in a child process, which sees this one's memory and can change only shared Pages.
 /// Says why if it did not reach its end. A limit of 0 seconds is no limit.
 std::optional<std::string> runIsolated(llvm::function_ref<void()> work, unsigned cpuSeconds = 0);

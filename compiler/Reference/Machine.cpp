@@ -10,14 +10,16 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
-#include <unordered_set>
+#include <unordered_map>
 
 namespace foothill::reference {
 namespace {
 
 constexpr size_t stackBytes = 64 << 20;
+constexpr size_t hugePageBytes = 2 << 20;
 /// More than any on-chip memory, even with a byte for each of its bits.
 constexpr size_t localBytes = 256 << 20;
 constexpr size_t localGarbageBytes = 4 << 20;
@@ -35,7 +37,7 @@ struct Core {
   Pages stack{stackBytes, Pages::Sharing::Private};
   ucontext_t context;
   std::map<int64_t, Pages> memories;
-  std::unordered_set<void *> allocations;
+  std::unordered_map<void *, size_t> allocations;
   std::map<Flag, int64_t> waits;
 };
 
@@ -46,6 +48,7 @@ ucontext_t scheduler;
 std::map<std::tuple<int64_t, size_t, unsigned>, SetCounts> sets;
 bool progressed;
 int64_t blockCount;
+size_t heldBytes;
 
 [[noreturn]] void stop(Stop::Cause cause, int64_t result = 0) {
   *launch->stop = {cause, static_cast<int32_t>(result)};
@@ -61,17 +64,22 @@ void fillWithGarbage(char *data, size_t bytes) {
 }
 
 void *allocate(size_t bytes) {
-  auto *data = static_cast<char *>(std::calloc(std::max<size_t>(bytes, 1), 1));
+  bool fits = bytes <= launch->memoryLimit - heldBytes;
+  auto *data = static_cast<char *>(fits ? std::calloc(std::max<size_t>(bytes, 1), 1) : nullptr);
   if (!data)
     stop(Stop::OutOfMemory);
+  if (bytes >= 2 * hugePageBytes)
+    madvise(data - reinterpret_cast<uintptr_t>(data) % getpagesize(), bytes, MADV_HUGEPAGE);
   fillWithGarbage(data, bytes);
-  core->allocations.insert(data);
+  heldBytes += core->allocations[data] = bytes;
   return data;
 }
 
 void release(void *data) {
-  if (core->allocations.erase(data))
+  if (auto entry = core->allocations.extract(data)) {
+    heldBytes -= entry.mapped();
     std::free(data);
+  }
 }
 
 char *localMemory(int64_t space) {
@@ -145,8 +153,8 @@ void enterBlock(int64_t block, int64_t blocks) {
 
 void runCore() {
   launch->cores[core->kind].function();
-  for (void *data : core->allocations)
-    std::free(data);
+  while (!core->allocations.empty())
+    release(core->allocations.begin()->first);
   core->finished = progressed = true;
 }
 

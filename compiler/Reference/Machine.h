@@ -32,6 +32,8 @@ struct Launch {
   /// If not 0, the seed of the bytes that new memory holds in place of zeros.
   uint32_t garbage = 0;
   Stop *stop = nullptr;
+  /// The most bytes that the cores may hold at once.
+  size_t memoryLimit = SIZE_MAX;
 };
 
 /// Runs each core until it ends or must wait, lowest block first. Call it in a child process: it

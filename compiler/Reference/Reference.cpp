@@ -5,10 +5,12 @@
 #include "compiler/Reference/Compare.h"
 #include "compiler/Reference/Isolate.h"
 #include "compiler/Reference/Noise.h"
+#include "compiler/Transforms/Entry/Builtins.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 
+#include <csignal>
 #include <cstring>
 #include <ctime>
 
@@ -24,6 +26,7 @@ constexpr unsigned patience = 48, patienceWhenLarge = 12;
 constexpr unsigned mostSamples = 256;
 constexpr unsigned garbageRuns = 3;
 constexpr unsigned longestRunSeconds = 3600;
+constexpr char outOfMemory[] = "out of memory";
 
 LogicalResult lowerToBuffers(ModuleOp module, const Harness &harness, const SimulatedRun &run) {
   eraseDeadOps(module);
@@ -94,6 +97,7 @@ private:
   /// Says why if the evaluation did not reach its end.
   std::optional<std::string> evaluate(const NativeCode &code, Outputs &outputs, uint32_t sample,
                                       uint32_t garbage);
+  LogicalResult refuse(StringRef cause);
   size_t suspectCount() const;
   LogicalResult allowRounding(Outputs &other);
   void allowUndefined(const NativeCode &plain, Outputs &other);
@@ -122,16 +126,24 @@ FailureOr<NativeCode> Verifier::compileVariant(bool isPerturbed) {
 
 std::optional<std::string> Verifier::evaluate(const NativeCode &code, Outputs &outputs,
                                               uint32_t sample, uint32_t garbage) {
-  for (size_t index = outputs.size(); index < run.results.size(); ++index)
-    outputs.emplace_back(byteCount(run.results[index]), Pages::Sharing::WithChildren);
-  for (size_t index : ArrayRef(harness.buffers).drop_front(outputs.size() - run.results.size()))
-    outputs.emplace_back(byteCount(run.arguments[index]), Pages::Sharing::WithChildren);
+  size_t available = availableMemory(), needed = 0;
+  auto addOutput = [&](const HostValue &like) {
+    needed += byteCount(like);
+    outputs.emplace_back(byteCount(like), Pages::Sharing::WithChildren);
+  };
+  if (outputs.empty()) {
+    llvm::for_each(run.results, addOutput);
+    for (size_t index : harness.buffers)
+      addOutput(run.arguments[index]);
+  }
   Pages scratch(harness.blocks * workspacePitch + 8 * providedElements, Pages::Sharing::Private);
-  if (!stop.data() || !scratch.data() || llvm::any_of(outputs, [](Pages &p) { return !p.data(); }))
-    return "out of memory";
+  if (needed > available || !stop.data() || !scratch.data() ||
+      llvm::any_of(outputs, [](Pages &p) { return !p.data(); }))
+    return outOfMemory;
 
   auto wordFor = [](const void *address) { return reinterpret_cast<uint64_t>(address); };
-  Launch launch{code.cores, harness.blocks, {}, sample, garbage, new (stop.data()) Stop};
+  Launch launch{code.cores,        harness.blocks, {}, sample, garbage, new (stop.data()) Stop,
+                available - needed};
   for (const HostValue &argument : run.arguments)
     launch.words.push_back(argument.data ? wordFor(argument.data) : argument.bits);
   for (const Pages &result : ArrayRef(outputs).take_front(run.results.size()))
@@ -152,9 +164,15 @@ std::optional<std::string> Verifier::evaluate(const NativeCode &code, Outputs &o
   case Stop::Deadlock:
     return "its cores wait for each other";
   case Stop::OutOfMemory:
-    return "out of memory";
+    return outOfMemory;
   }
   return fault;
+}
+
+LogicalResult Verifier::refuse(StringRef cause) {
+  return emitError(module.lookupSymbol(harness.cores[0].name)->getLoc(),
+                   "--verify could not evaluate the input: ")
+         << cause;
 }
 
 size_t Verifier::suspectCount() const {
@@ -173,8 +191,12 @@ LogicalResult Verifier::allowRounding(Outputs &other) {
                             fruitless < (isLarge ? patienceWhenLarge : patience);
        ++sample) {
     size_t before = suspectCount();
-    if (evaluate(*perturbed, other, sample, 0))
+    if (std::optional<std::string> fault = evaluate(*perturbed, other, sample, 0)) {
+      // A change of the values can derail a program, but a lack of memory says nothing of them.
+      if (*fault == outOfMemory || *fault == strsignal(SIGKILL))
+        return refuse(outOfMemory);
       break;
+    }
     for (auto [comparison, output] : llvm::zip(comparisons, other))
       comparison.allowSpread(output.data());
     // A right result is explained by a good part of the samples, so suspects dwindle fast.
@@ -199,9 +221,7 @@ FailureOr<Verdict> Verifier::judge() {
   std::time_t start = std::time(nullptr);
   if (std::optional<std::string> fault = evaluate(*plain, expected, 0, 0)) {
     if (!stop.data() || reinterpret_cast<Stop *>(stop.data())->cause != Stop::OtherShape)
-      return emitError(module.lookupSymbol(harness.cores[0].name)->getLoc(),
-                       "--verify could not evaluate the input: ")
-             << *fault;
+      return refuse(*fault);
     return Verdict{false, INFINITY, *fault, verdict.reference};
   }
   // A change of the values can keep a loop from ending.
@@ -238,7 +258,7 @@ FailureOr<Verdict> verifyHere(ModuleOp module, const SimulatedRun &run) {
   PassManager fromTorch(module.getContext());
   fromTorch.enableVerifier(false);
   buildTorchPipeline(fromTorch);
-  if (failed(fromTorch.run(module)))
+  if (failed(fromTorch.run(module)) || failed(convertTritonBuiltins(module)))
     return failure();
   FailureOr<Harness> harness = buildHarness(module, run);
   if (failed(harness) || failed(lowerToBuffers(module, *harness, run)))
