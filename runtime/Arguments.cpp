@@ -4,6 +4,7 @@
 #include "runtime/Random.h"
 #include "simulator/functional/Elementwise.h"
 #include "simulator/functional/Functional.h"
+#include "simulator/functional/GlobalMemory.h"
 #include "simulator/program/Assembly.h"
 #include "simulator/report/Text.h"
 
@@ -12,7 +13,6 @@
 #include <cmath>
 #include <filesystem>
 #include <ranges>
-#include <unistd.h>
 
 namespace foothill {
 namespace {
@@ -155,16 +155,6 @@ void fill(const Tensor &tensor, uint64_t bits) {
   functional::fillElements(bits, flat);
 }
 
-void checkHostMemory(const std::vector<Tensor> &values) {
-  uint64_t bytes = 0;
-  for (const Tensor &value : values)
-    bytes += value.bytes();
-  uint64_t available = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (bytes > available)
-    throw InputError(concat("the arguments take ", bytes >> 20, " MiB, and this host has ",
-                            available >> 20, " MiB: use smaller ones, or --timing-only"));
-}
-
 } // namespace
 
 BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
@@ -187,8 +177,11 @@ BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
     bool loaded = requests[i].fill == Request::Fill::File;
     bound.values.push_back(loaded ? requests[i].loaded : Tensor::zeros(parameter.type, *shape));
   }
-  if (options.fillRandom)
-    checkHostMemory(bound.values);
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < requests.size(); ++i)
+    if (options.fillRandom || requests[i].bits != 0)
+      bytes += bound.values[i].bytes();
+  requireHostBytes(bytes, options.hostBytes);
 
   for (size_t i = 0; i < requests.size(); ++i) {
     const Tensor &value = bound.values[i];

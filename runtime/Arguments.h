@@ -16,6 +16,7 @@ struct BindingOptions {
   unsigned threads = 1;
   /// If off, random buffers are left untouched, and so cost neither time nor memory.
   bool fillRandom = true;
+  uint64_t hostBytes = UINT64_MAX; ///< The most that may be filled.
 };
 
 struct BoundArguments {

@@ -39,8 +39,8 @@ Tensor takeResult(const View &view, const GlobalMemory &memory) {
 
 LaunchResult launch(const Program &program, const Target &target,
                     const std::vector<Tensor> &arguments, const Grid &grid,
-                    const SimulationOptions &options) {
-  GlobalMemory memory;
+                    const SimulationOptions &options, uint64_t hostBytes) {
+  GlobalMemory memory(hostBytes);
   std::vector<uint64_t> parameters(grid.begin(), grid.end());
   std::vector<uint64_t> addresses(arguments.size());
   uint64_t bytes = 0;

@@ -14,10 +14,11 @@ struct LaunchResult {
   std::vector<bool> written;   ///< For each argument.
 };
 
-/// Runs a Program on the simulator, which works on the arguments' own bytes. Throws InputError.
+/// Runs a Program on the simulator, which works on the arguments' own bytes. Throws InputError,
+/// also if the values of all buffers would take more than `hostBytes`.
 LaunchResult launch(const Program &program, const Target &target,
                     const std::vector<Tensor> &arguments, const Grid &grid,
-                    const SimulationOptions &options);
+                    const SimulationOptions &options, uint64_t hostBytes = UINT64_MAX);
 
 /// Whether the contents of a buffer could reach a register, and so a branch or an address.
 bool readsDataIntoRegisters(const Program &program);

@@ -31,6 +31,14 @@ std::shared_ptr<std::byte[]> allocateZeroed(uint64_t bytes) {
   return {static_cast<std::byte *>(pages), [bytes](std::byte *data) { munmap(data, bytes); }};
 }
 
+void requireHostBytes(uint64_t needed, uint64_t spare) {
+  if (needed > spare)
+    throw InputError(
+        "the buffers take " + std::to_string(needed >> 20) + " MiB, and this host can spare " +
+        std::to_string(spare >> 20) +
+        " MiB for them. --timing-only needs none; --verify needs several copies of each");
+}
+
 const GlobalMemory::Allocation &GlobalMemory::allocate(uint64_t bytes) {
   std::shared_ptr<std::byte[]> storage = allocateZeroed(bytes);
   Allocation &allocation = allocations.at(adopt(storage.get(), bytes).address);
@@ -40,12 +48,17 @@ const GlobalMemory::Allocation &GlobalMemory::allocate(uint64_t bytes) {
 }
 
 const GlobalMemory::Allocation &GlobalMemory::adopt(std::byte *data, uint64_t bytes) {
+  requireHostBytes(liveBytes + bytes, hostBytes);
+  liveBytes += bytes;
   uint64_t address = nextAddress;
   nextAddress += (bytes / spacing + 2) * spacing;
   return allocations[address] = {address, bytes, data, true};
 }
 
-void GlobalMemory::release(uint64_t address) { allocations.erase(address); }
+void GlobalMemory::release(uint64_t address) {
+  if (auto released = allocations.extract(address))
+    liveBytes -= released.mapped().bytes;
+}
 
 const GlobalMemory::Allocation *GlobalMemory::find(uint64_t address) const {
   auto after = allocations.upper_bound(address);

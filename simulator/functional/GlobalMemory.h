@@ -11,6 +11,9 @@ namespace foothill {
 /// InputError if there cannot be so much.
 std::shared_ptr<std::byte[]> allocateZeroed(uint64_t bytes);
 
+/// Throws InputError if buffers of so many bytes pass what the host can spare for them.
+void requireHostBytes(uint64_t needed, uint64_t spare);
+
 /// The device's address space. Buffers lie apart, so that an overrun lands in none of them.
 class GlobalMemory {
 public:
@@ -21,6 +24,9 @@ public:
     bool initialized = false; ///< Whether it came with values.
     std::shared_ptr<void> owner;
   };
+
+  /// `hostBytes` bounds the sum of the live buffers, adopted ones included.
+  explicit GlobalMemory(uint64_t hostBytes = UINT64_MAX) : hostBytes(hostBytes) {}
 
   /// New memory that holds nothing yet. It costs no host memory until it is touched. Throws
   /// InputError if it is too large.
@@ -34,6 +40,8 @@ public:
 
 private:
   std::map<uint64_t, Allocation> allocations;
+  uint64_t hostBytes;
+  uint64_t liveBytes = 0;
   uint64_t nextAddress = uint64_t{1} << 40;
 };
 

@@ -78,6 +78,12 @@ TEST(Arguments, StayUntouchedIfNoValueIsNeeded) {
   EXPECT_EQ(bound.values[3].bitsAt(0), bind(3, "random").bitsAt(0));
 }
 
+TEST(Arguments, AreRefusedIfTheHostCannotHoldThem) {
+  EXPECT_THAT([] { bindArguments(program, {}, {.hostBytes = 1 << 20}); },
+              ThrowsMessage<InputError>(HasSubstr("take 4 MiB, and this host can spare 1 MiB")));
+  EXPECT_NO_THROW(bindArguments(program, {}, {.fillRandom = false, .hostBytes = 1 << 20}));
+}
+
 TEST(Random, DependsOnSeedAndStreamButNotOnThreads) {
   auto filled = [](uint64_t seed, uint64_t stream, unsigned threads) {
     Tensor tensor = Tensor::zeros(DType::BF16, {3'200'001});

@@ -1,4 +1,4 @@
-#include "runtime/HostHeap.h"
+#include "runtime/HostMemory.h"
 #include "tools/foothill/Commands.h"
 
 #include <csignal>

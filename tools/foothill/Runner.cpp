@@ -1,11 +1,15 @@
 #include "tools/foothill/Runner.h"
 
+#include "runtime/HostMemory.h"
 #include "simulator/program/Assembly.h"
 #include "simulator/report/Text.h"
 #include "tools/foothill/Progress.h"
 
 namespace foothill::cli {
 namespace {
+
+/// A buffer itself, its first contents, two evaluations of the reference and their intermediates.
+constexpr unsigned copiesToVerify = 6;
 
 HostValue hostValueOf(const Tensor &tensor, bool isBuffer) {
   if (isBuffer)
@@ -42,9 +46,10 @@ bool hasFailed(const Report &report) {
 
 Outcome Runner::run(const ArgumentSpecs &specs, std::ostream *trace) {
   SimulationOptions simulation = options.simulation;
-  BoundArguments bound = bindArguments(
-      program, specs,
-      {simulation.seed, simulation.threads, simulation.values || readsDataIntoRegisters(program)});
+  bool needsValues = simulation.values || readsDataIntoRegisters(program);
+  uint64_t hostBytes = availableHostBytes() / (options.verify ? copiesToVerify : 1);
+  BoundArguments bound =
+      bindArguments(program, specs, {simulation.seed, simulation.threads, needsValues, hostBytes});
   std::vector<Tensor> before;
   if (options.verify)
     llvm::append_range(before, llvm::map_range(bound.values, std::mem_fn(&Tensor::clone)));
@@ -54,7 +59,8 @@ Outcome Runner::run(const ArgumentSpecs &specs, std::ostream *trace) {
     Progress progress;
     simulation.trace = trace;
     simulation.progress = std::bind_front(&Progress::update, &progress);
-    outcome.launched = launch(program, source.target(), bound.values, options.grid, simulation);
+    outcome.launched = launch(program, source.target(), bound.values, options.grid, simulation,
+                              needsValues ? hostBytes : UINT64_MAX);
   }
   Report &report = outcome.launched.report;
   blameDefaultSizes(bound, report);

@@ -20,6 +20,14 @@ TEST(GlobalMemory, KeepsBuffersApart) {
   EXPECT_EQ(memory.find(first), nullptr);
 }
 
+TEST(GlobalMemory, HoldsItsLiveBuffersToWhatTheHostCanSpare) {
+  GlobalMemory memory(100);
+  uint64_t first = memory.allocate(60).address;
+  EXPECT_THROW(memory.allocate(41), InputError);
+  memory.release(first);
+  EXPECT_NO_THROW(memory.allocate(100));
+}
+
 TEST(GlobalMemory, RefusesAnAbsurdSize) {
   EXPECT_THROW(GlobalMemory().allocate(uint64_t{1} << 60), InputError);
 }
