@@ -72,10 +72,11 @@ void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
   kernels.addPass(createMapForallToBlocks());
   kernels.addPass(createInferMemScope());
   kernels.addPass(createBindGlobalMemory());
-  kernels.addPass(createInferDataLayout());
   kernels.addPass(createConvertToHIVMOp());
   kernels.addPass(createShareScalars());
   kernels.addPass(createBindSubBlock());
+  kernels.addPass(createTileCubeVectorLoop());
+  kernels.addPass(createInferDataLayout());
 }
 
 void buildBufferLoweringPipeline(OpPassManager &passes) {

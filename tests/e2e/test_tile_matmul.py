@@ -335,3 +335,32 @@ def test_a_scalar_from_the_vector_core_may_steer_the_cube(foothill):
         a = whole_numbers((16, 16), "f32")
         a[0] = first * np.eye(16)[0]
         expect(foothill, kernel, [a], product(a, a) if first == 1 else a)
+
+
+@pytest.mark.parametrize("rows", [0, 100, 200, 272])
+@pytest.mark.parametrize("with_vector_work", [False, True])
+def test_tiles_too_large_for_l0c_and_ub_go_in_bands(foothill, rows, with_vector_work):
+    kernel = Kernel("f16", "f16", "f32", "f32")
+    total = kernel.dot(kernel.load(0, (272, 32), masked=True), kernel.load(1, (32, 256)))
+    if with_vector_work:
+        total = kernel.apply("arith.mulf", total, kernel.load(2, (272, 256), masked=True))
+    kernel.store(total, 3, masked=True)
+    a, b = whole_numbers((272, 32)), whole_numbers((32, 256))
+    c = whole_numbers((272, 256), "f32")
+    expected = product(a, b) * (c if with_vector_work else 1)
+    expected[rows:] = 0
+    expect(foothill, kernel, [a, b, c], expected, rows)
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+def test_a_loop_over_k_is_repeated_for_each_band(foothill, steps):
+    kernel = Kernel("i8", "i8", "i32")
+
+    def step(index, carried):
+        offset = kernel.times(index, 32 * 256)
+        left = kernel.transpose(kernel.load(0, (32, 256), offset))
+        return kernel.dot(left, kernel.load(1, (32, 256), offset), carried)
+
+    kernel.store(kernel.loop(kernel.zeros((256, 256), "i32"), step), 2)
+    a, b = whole_numbers((96, 256), "i8"), whole_numbers((96, 256), "i8", 1)
+    expect(foothill, kernel, [a, b], product(a[: 32 * steps].T, b[: 32 * steps]), steps)

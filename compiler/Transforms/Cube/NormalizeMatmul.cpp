@@ -227,7 +227,12 @@ struct NormalizeMatmul : impl::NormalizeMatmulBase<NormalizeMatmul> {
   LogicalResult raiseTensorOps() {
     IRRewriter rewriter(&getContext());
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      auto isPlaced = [](Type type) { return isOnChip(hivm::spaceOf(type)); };
+      auto fixpipe = dyn_cast<hivm::FixpipeOp>(op);
+      bool isWhole = fixpipe && fixpipe.getDualDstMode() == hivm::FixpipeDualDstMode::NO_DUAL &&
+                     !fixpipe.getSubBlockIdxAttr();
+      auto isPlaced = [&](Type type) {
+        return isOnChip(hivm::spaceOf(type)) && !(isWhole && hivm::spaceOf(type) == Space::UB);
+      };
       if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
           llvm::any_of(op->getOperandTypes(), isPlaced))
         return success();

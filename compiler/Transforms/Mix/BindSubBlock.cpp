@@ -1,4 +1,3 @@
-#include "compiler/Conversion/Generalize/Arrays.h"
 #include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
@@ -20,7 +19,6 @@ namespace foothill {
 #include "compiler/Transforms/Mix/Passes.h.inc"
 
 namespace {
-using arrays::Builder;
 
 /// One `arange` often numbers both rows and columns, which would tie the two together. So each
 /// reader of a buffer that is made from nothing gets its own.
@@ -62,87 +60,6 @@ void copyForEachReader(linalg::LinalgOp maker) {
   }
 }
 
-class Splitter {
-public:
-  Splitter(func::FuncOp function, const RowSplit &split, int64_t parts)
-      : split(split), parts(parts), b(Builder::atBlockBegin(function.getLoc(), &function.front())),
-        part(b.create<arith::IndexCastOp>(b.getIndexType(), b.create<hivm::GetSubBlockIdxOp>())) {}
-
-  void apply(func::FuncOp function) {
-    for (auto [buffer, rows] : split) {
-      auto type = cast<MemRefType>(buffer.getType());
-      if (!type.isDynamicDim(0))
-        Value(buffer).setType(withRows(type, rows / parts));
-    }
-    function.walk([&](Operation *op) {
-      b.setInsertionPoint(op);
-      b.setLoc(op->getLoc());
-      if (auto view = dyn_cast<memref::SubViewOp>(op); view && split.contains(view))
-        narrowView(view);
-      else if (auto view = dyn_cast<memref::ExpandShapeOp>(op); view && split.contains(view))
-        view.setStaticOutputShape(view.getType().getShape());
-      else if (isa<hivm::LoadOp>(op))
-        narrowGlobal(op->getOpOperand(0), op->getOperand(1));
-      else if (isa<hivm::StoreOp>(op))
-        narrowGlobal(op->getOpOperand(1), op->getOperand(0));
-      else if (auto index = dyn_cast<linalg::IndexOp>(op))
-        shiftIndex(index);
-    });
-  }
-
-private:
-  static MemRefType withRows(MemRefType type, int64_t rows) {
-    SmallVector<int64_t> shape(type.getShape());
-    shape[0] = rows;
-    return MemRefType::Builder(type).setShape(shape);
-  }
-
-  int64_t share(Value buffer) const { return split.lookup(buffer) / parts; }
-  Value constant(int64_t value) { return b.create<arith::ConstantIndexOp>(value); }
-  Value firstRow(Value buffer) { return b.create<arith::MulIOp>(part, constant(share(buffer))); }
-
-  void narrowView(memref::SubViewOp view) {
-    if (!view.isDynamicSize(0)) {
-      SmallVector<int64_t> sizes(view.getStaticSizes());
-      sizes[0] = share(view);
-      return view.setStaticSizes(sizes);
-    }
-    OpOperand &rows = view.getSizesMutable()[0];
-    Value left = b.create<arith::SubIOp>(rows.get(), firstRow(view));
-    rows.set(b.create<arith::MinSIOp>(b.create<arith::MaxSIOp>(left, constant(0)),
-                                      constant(share(view))));
-  }
-
-  void narrowGlobal(OpOperand &global, Value local) {
-    if (!split.contains(local))
-      return;
-    arrays::Extents sizes = arrays::extentsOf(b, global.get());
-    arrays::Extents offsets(sizes.size(), b.getIndexAttr(0));
-    sizes[0] = arrays::extentsOf(b, local)[0];
-    offsets[0] = firstRow(local);
-    global.set(b.create<memref::SubViewOp>(global.get(), offsets, sizes,
-                                           arrays::Extents(sizes.size(), b.getIndexAttr(1))));
-  }
-
-  void shiftIndex(linalg::IndexOp index) {
-    auto owner = index->getParentOfType<linalg::LinalgOp>();
-    OpOperand *output = owner.getDpsInitOperand(0);
-    if (!split.contains(output->get()) ||
-        owner.getMatchingIndexingMap(output).getDimPosition(0) != index.getDim())
-      return;
-    b.setInsertionPoint(owner);
-    Value offset = firstRow(output->get());
-    b.setInsertionPointAfter(index);
-    auto shifted = b.create<arith::AddIOp>(index, offset);
-    index.getResult().replaceAllUsesExcept(shifted, shifted);
-  }
-
-  const RowSplit &split;
-  int64_t parts;
-  Builder b;
-  Value part;
-};
-
 struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
@@ -162,8 +79,12 @@ struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
     SmallVector<linalg::LinalgOp> makers;
     function.walk([&](linalg::LinalgOp op) { makers.push_back(op); });
     llvm::for_each(makers, copyForEachReader);
-    if (std::optional<RowSplit> split = findRowSplit(function, parts))
-      Splitter(function, *split, parts).apply(function);
+    std::optional<RowSplit> split = findRowSplit(function, parts);
+    if (!split)
+      return;
+    auto b = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+    splitRows(function, *split, parts,
+              b.create<arith::IndexCastOp>(b.getIndexType(), b.create<hivm::GetSubBlockIdxOp>()));
   }
 };
 

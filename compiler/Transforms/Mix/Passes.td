@@ -48,6 +48,21 @@ def BindSubBlock : Pass<"hivm-bind-sub-block", "mlir::func::FuncOp"> {
   let dependentDialects = dialects;
 }
 
+def TileCubeVectorLoop : Pass<"tile-cube-vector-loop", "mlir::func::FuncOp"> {
+  let summary = "Does the work on a tile that is too large for a core in several bands of rows";
+  let description = [{
+    Works on buffers, before they are laid out in fractals. For the cube core it loops over all from
+    an accumulator's allocation to its fixpipe. For the vector core of a mixed kernel it loops over a
+    stretch of work that starts with loads and ends with stores. By default it takes the fewest
+    bands that fit. Work that leaves anything on the chip for later, or that combines rows, stays.
+  }];
+  let options = [
+    Option<"cubeBands", "tile-mix-cube-loop", "unsigned", "0", "The bands of each accumulator">,
+    Option<"vectorBands", "tile-mix-vector-loop", "unsigned", "0", "The bands of each stretch">
+  ];
+  let dependentDialects = dialects;
+}
+
 def InferFuncCoreType : Pass<"hivm-infer-func-core-type", "mlir::ModuleOp"> {
   let summary = "Marks device functions, and the module, as AIC, AIV or MIX";
   let description = "It goes by the memories that ops touch, and so needs address spaces.";

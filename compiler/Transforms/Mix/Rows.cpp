@@ -27,8 +27,8 @@ struct Transfer {
 /// Buffers are tied if their first axes are the same rows, and pinned if that axis cannot be split.
 class Rows {
 public:
-  explicit Rows(Operation *function) {
-    function->walk([&](Operation *op) { add(op); });
+  explicit Rows(Operation *scope) : scope(scope) {
+    scope->walk([&](Operation *op) { add(op); });
   }
 
   std::optional<RowSplit> split(int64_t parts) {
@@ -54,7 +54,8 @@ private:
         group.insert(other);
     int64_t rows = rowsOf(rootOf(buffer));
     for (Value member : group) {
-      if (pinned.contains(member) || ShapedType::isDynamic(rows) || rows % parts != 0 ||
+      if (pinned.contains(member) || !scope->isAncestor(member.getParentBlock()->getParentOp()) ||
+          ShapedType::isDynamic(rows) || rows % parts != 0 ||
           (rowsOf(member) != rows && !ShapedType::isDynamic(rowsOf(member))))
         return false;
       chosen[member] = rows;
@@ -159,6 +160,7 @@ private:
       pin(region.getArguments());
   }
 
+  Operation *scope;
   DenseMap<Value, SmallVector<Value>> ties;
   DenseSet<Value> pinned;
   SmallVector<Transfer> transfers;
@@ -167,8 +169,8 @@ private:
 
 } // namespace
 
-std::optional<RowSplit> findRowSplit(Operation *function, int64_t parts) {
-  return Rows(function).split(parts);
+std::optional<RowSplit> findRowSplit(Operation *scope, int64_t parts) {
+  return Rows(scope).split(parts);
 }
 
 } // namespace foothill

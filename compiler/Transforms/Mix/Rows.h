@@ -10,7 +10,11 @@ namespace foothill {
 /// allocations that it is tied to.
 using RowSplit = llvm::MapVector<mlir::Value, int64_t>;
 
-/// Nothing unless every effect of the vector core is a store of rows that can be dealt out evenly.
-std::optional<RowSplit> findRowSplit(mlir::Operation *function, int64_t parts);
+/// Nothing unless every effect of the vector core in `scope` is a store of rows that can be dealt
+/// out evenly, and that are computed there.
+std::optional<RowSplit> findRowSplit(mlir::Operation *scope, int64_t parts);
+
+/// Leaves the ops in `scope` only one part of the rows, which the index `part` chooses.
+void splitRows(mlir::Operation *scope, const RowSplit &split, int64_t parts, mlir::Value part);
 
 } // namespace foothill
