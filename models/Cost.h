@@ -18,7 +18,8 @@ Cost vectorCost(const Target &target, Opcode opcode, Function function, unsigned
                 std::span<const Access> inputs, std::span<const Access> outputs);
 
 /// A transfer on any other pipe, at the rate of its port. `bytes` is what crosses the port.
-Cost transferCost(const Target &target, Space from, Space to, int64_t bytes);
+Cost transferCost(const Target &target, Space from, Space to, int64_t bytes,
+                  Opcode opcode = Opcode::Move);
 
 /// Whether the DMA library must copy element by element, as rows do not start on blocks in UB.
 bool needsScalarCopy(const Target &target, const Access &gm, const Access &onChip);

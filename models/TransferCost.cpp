@@ -7,7 +7,9 @@
 namespace foothill {
 namespace {
 
-double portRate(const CostParameters &costs, Space from, Space to) {
+double portRate(const CostParameters &costs, Opcode opcode, Space from, Space to) {
+  if (opcode == Opcode::Nd2Nz && from == Space::GM)
+    return costs.nd2nzRate;
   if (from == Space::L0C)
     return costs.fixpipeRate;
   if (to == Space::GM)
@@ -21,9 +23,9 @@ double portRate(const CostParameters &costs, Space from, Space to) {
 
 } // namespace
 
-Cost transferCost(const Target &target, Space from, Space to, int64_t bytes) {
+Cost transferCost(const Target &target, Space from, Space to, int64_t bytes, Opcode opcode) {
   const CostParameters &costs = *target.costs;
-  double work = bytes / portRate(costs, from, to);
+  double work = bytes / portRate(costs, opcode, from, to);
   if (from == Space::GM || to == Space::GM)
     return {std::max(work, costs.transferCycles), 0, work};
   return {work, costs.onChipLatency, work};

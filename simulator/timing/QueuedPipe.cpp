@@ -3,6 +3,7 @@
 #include "models/CostParameters.h"
 #include "simulator/timing/Chip.h"
 
+#include <cmath>
 #include <utility>
 
 namespace foothill {
@@ -118,6 +119,8 @@ bool QueuedPipe::execute(Entry &entry) {
 
 bool QueuedPipe::transfer(const TimedInstruction &part) {
   const GmRows &gm = part.gm;
+  Cycles missCycles =
+      core.kind == CoreKind::Cube ? costs.cubeMissRequestCycles : costs.vectorMissRequestCycles;
   while (bytesMoved < gm.bytes()) {
     if (!reachKernelTime())
       return false;
@@ -133,7 +136,9 @@ bool QueuedPipe::transfer(const TimedInstruction &part) {
                            length, part.kind == Kind::Write);
     uint64_t bytes = burst.rows * length;
     Cycles portCycles = static_cast<double>(part.cycles) * bytes / gm.bytes();
-    freeAt = std::max(freeAt + std::max(portCycles, burst.requestCycles), taken);
+    Cycles requestCycles =
+        burst.requests * std::lerp(costs.hitRequestCycles, missCycles, burst.missShare);
+    freeAt = std::max(freeAt + std::max(portCycles, requestCycles), taken);
     arrival = std::max(arrival, freeAt + burst.latency);
     bytesMoved += bytes;
   }

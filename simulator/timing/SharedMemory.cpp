@@ -3,8 +3,6 @@
 #include "models/Cost.h"
 #include "models/CostParameters.h"
 
-#include <cmath>
-
 namespace foothill {
 
 MainMemory::MainMemory(const sc_core::sc_module_name &name, const Target &target)
@@ -29,25 +27,27 @@ void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &d
     requests += requestCount(address, rowBytes, costs.requestBytes);
   }
 
-  double missShare = static_cast<double>(traffic.fetched) / traffic.touched;
-  burst.requestCycles =
-      requests * std::lerp(costs.hitRequestCycles, costs.missRequestCycles, missShare);
+  burst.requests = requests;
+  burst.missShare = static_cast<double>(traffic.fetched) / traffic.touched;
   if (payload.is_write())
     burst.latency = costs.writeLatency;
   else
     burst.latency = traffic.fetched != 0 ? costs.missLatency : costs.hitLatency;
 
+  // Fills and write-backs pass through the cache's array too.
+  uint64_t sectors = traffic.touched + (burst.bypass ? 0 : traffic.fetched + traffic.writtenBack);
   Cycles start = now();
-  Cycles served = bandwidth.reserve(start + toCycles(delay), traffic.touched * sectorBytes);
-  forward(tlm::TLM_WRITE_COMMAND, traffic.writtenBack, delay);
-  forward(tlm::TLM_READ_COMMAND, traffic.fetched, delay);
+  Cycles served = bandwidth.reserve(start + toCycles(delay), sectors * sectorBytes);
+  if (traffic.writtenBack != 0)
+    forward(tlm::TLM_WRITE_COMMAND, traffic.writtenBack, delay);
+  // Reads are answered in order, so even one that hits waits for the misses before it.
+  if (payload.is_read())
+    forward(tlm::TLM_READ_COMMAND, traffic.fetched, delay);
   delay = std::max(delay, toTime(served - start));
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
 void L2Cache::forward(tlm::tlm_command command, uint64_t sectors, sc_core::sc_time &delay) {
-  if (sectors == 0)
-    return;
   refill.set_command(command);
   refill.set_data_length(sectors * sectorBytes);
   memory->b_transport(refill, delay);

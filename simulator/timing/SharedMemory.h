@@ -19,7 +19,8 @@ struct Burst : tlm::tlm_extension<Burst> {
   int64_t stride = 0;
   bool bypass = false;
   // The response.
-  Cycles requestCycles = 0; ///< The least time in which an engine can ask for it.
+  uint64_t requests = 0;
+  double missShare = 0;
   Cycles latency = 0;
 
   tlm_extension_base *clone() const override { return new Burst(*this); }

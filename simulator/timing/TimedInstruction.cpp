@@ -133,8 +133,8 @@ private:
     int64_t elements = from.space == Space::Register
                            ? to.elementCount()
                            : std::min(from.elementCount(), to.elementCount());
-    Cost cost =
-        transferCost(target, from.space, to.space, divideUp(elements * from.elementBits(), 8));
+    Cost cost = transferCost(target, from.space, to.space,
+                             divideUp(elements * from.elementBits(), 8), issued.opcode());
     if (gm.space != Space::GM) {
       add(Kind::Busy, issued.pipes.write, cost).id = issued.inputs[0].value;
       return;

@@ -98,7 +98,7 @@ private:
                       depth / part;
     double load = 0;
     for (int64_t bytes : {rows * depth * byteWidth(type), depth * columns * byteWidth(type)})
-      load += std::max(transferCost(target, Space::GM, Space::L1, bytes).cycles,
+      load += std::max(transferCost(target, Space::GM, Space::L1, bytes, Opcode::Nd2Nz).cycles,
                        bytes * cores / (costs.l2GBps * perCycle));
     double drain = transferCost(target, Space::L0C, Space::GM, 4 * rows * columns).cycles;
     double steps = std::ceil(double(k) / depth / tiling.splits);

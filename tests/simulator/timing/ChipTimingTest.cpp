@@ -100,7 +100,7 @@ TEST_F(ChipTimingTest, StridedRowsCostARequestEach) {
             {view(Space::UB, 0, {count, 16}, {16, 1})});
     });
   };
-  EXPECT_NEAR(rows(2000) - rows(1000), 1000 * costs.missRequestCycles, 1);
+  EXPECT_NEAR(rows(2000) - rows(1000), 1000 * costs.vectorMissRequestCycles, 1);
 }
 
 TEST_F(ChipTimingTest, MmadOverlapsItsLoadsWithItsMultiplies) {
