@@ -1,4 +1,5 @@
-foothill_library(FoothillModels FOLDERS . LINK tomlplusplus::tomlplusplus)
+foothill_library(FoothillModels FOLDERS . LINK tomlplusplus::tomlplusplus
+                                              nlohmann_json::nlohmann_json)
 
 # The target files are built in, as rows of {name, text}.
 file(GLOB families CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} targets/*.toml)

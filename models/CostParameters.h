@@ -1,6 +1,12 @@
 #pragma once
 
+#include <memory>
+
 namespace foothill {
+
+namespace vf {
+struct Parameters;
+} // namespace vf
 
 /// UB is interleaved over groups of banks in blocks of 32 bytes.
 struct BankRules {
@@ -16,9 +22,10 @@ struct CostParameters {
 #define COST(field, key, least, most) double field = 0;
 #include "models/CostParameters.def"
   BankRules banks;
-  unsigned queueDepth = 1;   ///< The instructions that may wait at a pipe.
-  unsigned requestBytes = 1; ///< The most that one request to GM carries.
-  double dirtyShare = 0;     ///< The part of a full L2 that may stay dirty.
+  std::shared_ptr<const vf::Parameters> vf; ///< Null unless the target is register-based.
+  unsigned queueDepth = 1;                  ///< The instructions that may wait at a pipe.
+  unsigned requestBytes = 1;                ///< The most that one request to GM carries.
+  double dirtyShare = 0;                    ///< The part of a full L2 that may stay dirty.
 };
 
 } // namespace foothill

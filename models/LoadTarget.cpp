@@ -2,6 +2,9 @@
 #include "models/CostParameters.h"
 #include "models/SettingsReader.h"
 #include "models/Target.h"
+#include "models/vf/Parameters.h"
+
+#include <sstream>
 
 namespace foothill {
 namespace {
@@ -77,7 +80,27 @@ SyncRules readSyncRules(SettingsReader &reader) {
   return rules;
 }
 
-CostParameters readCosts(SettingsReader &reader) {
+vf::Parameters readVfParameters(SettingsReader &reader) {
+  constexpr int maxLatency = 60;
+  vf::Parameters parameters;
+#define VF(field, key, least, most) parameters.field = reader.integer("vf." key, least, most);
+#include "models/vf/Parameters.def"
+  for (const std::string &name : reader.keysUnder("vf.instructions.")) {
+    std::string key = "vf.instructions." + name, word;
+    std::istringstream row(reader.text(key));
+    int latency = 0, interval = 0;
+    row >> word >> latency >> interval;
+    std::optional<vf::Port> port = parseEnum<vf::Port>(word);
+    if (!port || row >> word || std::min(latency, interval) < 1 ||
+        std::max(latency, interval) > maxLatency)
+      reader.fail(key, "must give a port, then a latency and an interval from 1 to " +
+                           std::to_string(maxLatency) + ", as \"add 7 1\" does");
+    parameters.instructions[name] = {*port, latency, interval};
+  }
+  return parameters;
+}
+
+CostParameters readCosts(SettingsReader &reader, bool registerBased) {
   CostParameters costs;
 #define COST(field, key, least, most) costs.field = reader.number(key, least, most);
 #include "models/CostParameters.def"
@@ -88,6 +111,8 @@ CostParameters readCosts(SettingsReader &reader) {
   costs.queueDepth = reader.integer("scalar.queue_depth", 1, kib);
   costs.requestBytes = reader.powerOfTwo("dma.request_bytes", 64 * kib);
   costs.dirtyShare = reader.number("l2_dirty_share", 0, 1);
+  if (registerBased || !reader.keysUnder("vf.").empty())
+    costs.vf = std::make_shared<vf::Parameters>(readVfParameters(reader));
   return costs;
 }
 
@@ -111,7 +136,7 @@ Target readTarget(const Settings &settings) {
                 static_cast<unsigned>(reader.powerOfTwo(key + ".alignment", kib))};
   });
   target.capabilities = std::make_shared<Capabilities>(readCapabilities(reader));
-  target.costs = std::make_shared<CostParameters>(readCosts(reader));
+  target.costs = std::make_shared<CostParameters>(readCosts(reader, target.registerBased));
   reader.finish();
   if (target.vectorCores != target.cubeCores && target.vectorCores != 2 * target.cubeCores) {
     bool cubeIsOwn = settings.at("cube_cores").location.file == settings.at("name").location.file;

@@ -60,6 +60,14 @@ std::string SettingsReader::text(const std::string &key) {
   return value ? *value : "";
 }
 
+std::vector<std::string> SettingsReader::keysUnder(const std::string &prefix) const {
+  std::vector<std::string> keys;
+  for (auto at = settings.lower_bound(prefix);
+       at != settings.end() && at->first.starts_with(prefix); ++at)
+    keys.push_back(at->first.substr(prefix.size()));
+  return keys;
+}
+
 std::vector<size_t> SettingsReader::choices(const std::string &key, const std::string_view *names,
                                             size_t count) {
   const auto *value = find<std::string>(key, "a string of names separated by spaces", false);

@@ -19,6 +19,9 @@ public:
   bool boolean(const std::string &key);
   std::string text(const std::string &key);
 
+  /// The rest of each key that starts with `prefix`.
+  std::vector<std::string> keysUnder(const std::string &prefix) const;
+
   /// The values that a string names, separated by spaces. The key may be absent.
   template <NamedEnum E>
   EnumSet<E> set(const std::string &key) {

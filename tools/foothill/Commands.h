@@ -13,5 +13,6 @@ struct Diagnosed {};
 ExitStatus runCommand(const Options &options);
 ExitStatus compileCommand(const Options &options);
 ExitStatus targetsCommand(const Options &options);
+ExitStatus vfCommand(const Options &options);
 
 } // namespace foothill::cli

@@ -186,6 +186,12 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   compile.text("-o,--output", "OUT", options.output, "Default for text: standard output");
   compile.choice("--emit", options.emit, enumNames(Emit{}), "Default: program");
 
+  Adder vf = command("vf", Command::Vf, "Time register-level listings on the Ascend 950");
+  vf.text("FILE", "", options.file, "Vector functions in JSON")->required();
+  vf.text("--target", "NAME|FILE.toml", options.target,
+          std::string("Default: ") + defaultVfTargetName);
+  vf.text("--report", "F", options.report, "Write a JSON report");
+
   command("targets", Command::Targets, "List the chips, or show one as TOML")
       .text("TARGET", "", options.target, "A name or a TOML file");
 

@@ -9,10 +9,12 @@ namespace foothill::cli {
 
 enum ExitStatus : uint8_t { Fine = 0, FoundError = 1, BadInput = 2 };
 
-enum class Command : uint8_t { Run, Check, Compile, Targets };
+enum class Command : uint8_t { Run, Check, Compile, Targets, Vf };
 
 enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly };
 FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm")
+
+inline constexpr char defaultVfTargetName[] = "Ascend950PR_9589";
 
 struct Options {
   Command command = Command::Run;

@@ -1,0 +1,242 @@
+#include "models/vf/Listing.h"
+
+#include "models/Suggest.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace foothill::vf {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view schema = "vf-cases/1";
+constexpr size_t maxNodes = 1 << 20;
+constexpr unsigned maxDepth = 16;
+constexpr unsigned hardwareLoops = 4;
+constexpr uint64_t maxTrips = 1'000'000'000'000;
+
+/// A value in the listing, and the way to it for messages.
+struct Place {
+  const Json &json;
+  std::string path;
+  const std::string &file;
+
+  [[noreturn]] void fail(const std::string &problem) const {
+    throw InputError((path.empty() ? "the listing" : path) + " " + problem, {file});
+  }
+  bool has(const char *key) const { return json.is_object() && json.contains(key); }
+  Place operator[](const char *key) const {
+    if (!has(key))
+      fail(std::string("must be an object with the key '") + key + "'");
+    return {json[key], path + (path.empty() ? "" : ".") + key, file};
+  }
+  std::vector<Place> items() const {
+    if (!json.is_array())
+      fail("must be a list");
+    std::vector<Place> places;
+    for (const Json &item : json)
+      places.push_back({item, path + "[" + std::to_string(places.size()) + "]", file});
+    return places;
+  }
+  const std::string &text() const {
+    if (!json.is_string())
+      fail("must be a string");
+    return json.get_ref<const std::string &>();
+  }
+  int64_t integer() const {
+    if (!json.is_number_integer())
+      fail("must be a whole number");
+    return json;
+  }
+  uint64_t count(uint64_t least, uint64_t most) const {
+    if (!json.is_number_unsigned() || json < least || json > most)
+      fail("must be a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+    return json;
+  }
+};
+
+size_t countNodes(const Block &block) {
+  size_t count = block.size();
+  for (const Node &node : block)
+    count += countNodes(node.body);
+  return count;
+}
+
+class FunctionReader {
+public:
+  explicit FunctionReader(const Parameters &parameters) : parameters(parameters) {}
+
+  Block readBlock(const Place &list, unsigned depth) {
+    if (depth > maxDepth)
+      list.fail("is nested too deeply");
+    Block block;
+    for (const Place &place : list.items()) {
+      if (place.has("loop"))
+        readLoop(place, depth, block);
+      else if (place.has("repeat"))
+        readRepeat(place, depth, block);
+      else if (place["op"].text() == "membar")
+        block.push_back(readBarrier(place["kind"]));
+      else
+        readInstruction(place, block);
+    }
+    return block;
+  }
+
+private:
+  /// Counts copies of a body against the limit on a function's size.
+  uint64_t readCopies(const Place &count, uint64_t least, const Block &body) {
+    uint64_t copies = count.count(least, maxNodes);
+    copiedNodes += copies * countNodes(body);
+    if (copiedNodes > maxNodes)
+      count.fail("makes the function longer than " + std::to_string(maxNodes) + " instructions");
+    return copies;
+  }
+
+  void readLoop(const Place &place, unsigned depth, Block &block) {
+    if (loopNames.size() == hardwareLoops)
+      place.fail("is a fifth loop level, and the hardware has four");
+    loopNames.push_back(place["loop"].text());
+    Node loop{.kind = Node::Kind::Loop,
+              .trips = place["trips"].count(0, maxTrips),
+              .body = readBlock(place["body"], depth + 1)};
+    loopNames.pop_back();
+    unsigned factor =
+        place.has("pragma_unroll") ? readCopies(place["pragma_unroll"], 1, loop.body) : 1;
+    std::ranges::move(unroll(loop, loopNames.size(), factor, nextName), std::back_inserter(block));
+  }
+
+  void readRepeat(const Place &place, unsigned depth, Block &block) {
+    Block body = readBlock(place["body"], depth + 1);
+    for (uint64_t copies = readCopies(place["repeat"], 0, body); copies != 0; --copies)
+      block.insert(block.end(), body.begin(), body.end());
+  }
+
+  static Node readBarrier(const Place &kind) {
+    const std::string &name = kind.text();
+    Accesses all{true, true}, loads{.loads = true}, stores{.stores = true};
+    auto barrier = [](Accesses earlier, Accesses later) {
+      return Node{.kind = Node::Kind::Barrier, .earlier = earlier, .later = later};
+    };
+    if (name == "VST_VLD")
+      return barrier(stores, loads);
+    if (name == "VLD_VST")
+      return barrier(loads, stores);
+    if (name == "VST_VST")
+      return barrier(stores, stores);
+    if (name != "VV_ALL")
+      kind.fail("must be VST_VLD, VLD_VST, VST_VST or VV_ALL; scalar accesses are not modelled");
+    return barrier(all, all);
+  }
+
+  Name readName(const Place &place) {
+    const std::string &text = place.text();
+    if (!text.starts_with('v') && !text.starts_with('p'))
+      place.fail("must name a vector, as \"v0\" does, or a predicate, as \"p0\" does");
+    auto [entry, isNew] = names.try_emplace(text, Name{text[0] == 'p', nextName});
+    nextName += isNew;
+    return entry->second;
+  }
+
+  InstructionTiming timingOf(const Place &op, const std::string &name,
+                             const std::string &type) const {
+    std::string exact = type;
+    if (size_t arrow = exact.find("->"); arrow != exact.npos)
+      exact.replace(arrow, 2, "_");
+    bool isInteger = type.starts_with('s') || type.starts_with('u');
+    for (const std::string &key : {name + "_" + exact, isInteger ? name + "_int" : name, name})
+      if (auto found = parameters.instructions.find(key); found != parameters.instructions.end())
+        return found->second;
+    std::vector<std::string> known;
+    for (const auto &instruction : parameters.instructions)
+      known.push_back(instruction.first);
+    op.fail("is '" + name + "', for which the target has no timing" + didYouMean(name, known));
+  }
+
+  Address readAddress(const Place &memory) {
+    Address address{buffers.try_emplace(memory["buf"].text(), buffers.size()).first->second};
+    address.offset = memory.has("offset") ? memory["offset"].integer() : 0;
+    for (const std::string &loop : loopNames)
+      address.steps.push_back(memory.has("step") && memory["step"].has(loop.c_str())
+                                  ? memory["step"][loop.c_str()].integer()
+                                  : 0);
+    return address;
+  }
+
+  void readInstruction(const Place &place, Block &block) {
+    std::string type = place.has("type") ? place["type"].text() : "";
+    Node node{.timing = timingOf(place["op"], place["op"].text(), type)};
+    if (place.has("src"))
+      for (const Place &source : place["src"].items())
+        node.sources.push_back(readName(source));
+    if (place.has("mask"))
+      node.sources.push_back(readName(place["mask"]));
+    if (node.sources.size() > Node::maxSources)
+      place.fail("has too many sources");
+    if (node.timing.port == Port::Store && place.has("dst"))
+      place.fail("is a store, and cannot have a 'dst'");
+    if (place.has("dst"))
+      node.result = readName(place["dst"]);
+    if (place.has("mem") && !place.has("dist"))
+      node.address = readAddress(place["mem"]);
+    if (place.has("mem") && place["mem"].has("mode") && place["mem"]["mode"].text() == "post") {
+      Place memory = place["mem"];
+      node.pointer = memory.has("pointer") ? memory["pointer"].count(0, maxNodes)
+                                           : maxNodes + ++unnamedPointers;
+    }
+    if (!place.has("merge") || place["merge"].json != true) {
+      block.push_back(std::move(node));
+      return;
+    }
+    // The unit zeroes inactive lanes, so a select puts the old ones back.
+    Name kept = readName(place["dst"]);
+    node.result = merged;
+    block.push_back(std::move(node));
+    block.push_back({.timing = timingOf(place["merge"], "vsel", type),
+                     .result = kept,
+                     .sources = {merged, kept, readName(place["mask"])}});
+  }
+
+  static constexpr Name merged{false, 0};
+
+  const Parameters &parameters;
+  std::map<std::string, Name> names;
+  std::map<std::string, uint32_t> buffers;
+  std::vector<std::string> loopNames;
+  uint32_t nextName = 1;
+  uint32_t unnamedPointers = 0;
+  size_t copiedNodes = 0;
+};
+
+Json parse(std::string_view text, const std::string &file) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error &error) {
+    std::string_view before = text.substr(0, error.byte - 1);
+    unsigned line = 1 + std::ranges::count(before, '\n');
+    unsigned column = before.size() - before.rfind('\n');
+    std::string_view message = error.what();
+    throw InputError(std::string(message.substr(message.find(": ") + 2)), {file, line, column});
+  } catch (const Json::exception &error) {
+    throw InputError(error.what(), {file});
+  }
+}
+
+} // namespace
+
+std::vector<Case> readListing(const Parameters &parameters, std::string_view text,
+                              const std::string &file) {
+  Json json = parse(text, file);
+  Place root{json, "", file};
+  if (root.has("schema") && root["schema"].text() != schema)
+    root["schema"].fail("must be \"" + std::string(schema) + "\"");
+  std::vector<Case> cases;
+  for (const Place &place : root["cases"].items())
+    cases.push_back({place["id"].text(),
+                     place.has("launches") ? place["launches"].count(1, maxTrips) : 1,
+                     FunctionReader(parameters).readBlock(place["vf"], 0)});
+  return cases;
+}
+
+} // namespace foothill::vf
