@@ -331,9 +331,9 @@ Outcome lowerHIVM(Rewrite &rewrite) {
                                  op.getIndexMode() == DeinterleaveMode::CHANNEL_1));
       })
       .Case([&](VPadOp op) {
-        return give(pad(b, asTensor(b, op.getSrc()),
-                        getMixedValues(op.getStaticLow(), op.getLow(), b),
-                        getMixedValues(op.getStaticHigh(), op.getHigh(), b), op.getPadValue()));
+        Value source = asTensor(b, op.getSrc());
+        Value blank = emptyTensor(b, extentsOf(b, op.getDst()), getElementTypeOrSelf(source));
+        return give(withPart(b, fill(b, blank, op.getPadValue()), source, getMixedValues(op.getStaticLow(), op.getLow(), b)));
       })
       .Default([](Operation *) { return std::nullopt; });
 }

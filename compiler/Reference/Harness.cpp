@@ -62,6 +62,8 @@ private:
   const SimulatedRun &run;
   Builder b;
   Harness harness;
+  /// The buffers that the simulator left as they were.
+  DenseSet<Value> unwritten;
 };
 
 Value HarnessBuilder::bindUserArgument(size_t index, Type type) {
@@ -93,6 +95,8 @@ Value HarnessBuilder::bindUserArgument(size_t index, Type type) {
     return b.createOrFold<tensor::CastOp>(type, asTensor(b, buffer));
   if (!llvm::is_contained(harness.buffers, index))
     harness.buffers.push_back(index);
+  if (!run.finalArguments[index].data)
+    unwritten.insert(buffer);
   if (auto unranked = dyn_cast<UnrankedMemRefType>(type))
     return b.create<memref::CastOp>(unranked, buffer);
   return buffer;
@@ -251,6 +255,11 @@ LogicalResult HarnessBuilder::buildCore(func::FuncOp function, unsigned subBlock
   FailureOr<Values> results = inlineBody(function, *arguments, 0);
   if (failed(results))
     return failure();
+  // A compiler may work in the memory behind a writable tensor, but it need not.
+  core.walk([&](bufferization::ToTensorOp view) {
+    if (unwritten.contains(allocationBehind(view.getMemref())))
+      view.setWritable(false);
+  });
   if (results->size() != run.results.size())
     return function.emitError("--verify was not given each result of the entry");
   for (auto [index, result] : llvm::enumerate(*results))

@@ -164,12 +164,15 @@ Value corner(Builder &b, Value array, const Extents &extents) {
   return b.create<tensor::ExtractSliceOp>(array, offsets, extents, strides);
 }
 
-Value withCorner(Builder &b, Value tensor, Value part) {
+Value withPart(Builder &b, Value tensor, Value part, const Extents &offsets) {
   Extents extents = extentsOf(b, part);
   if (hasExtents(tensor, extents))
     return part;
-  Extents offsets(extents.size(), b.getIndexAttr(0)), strides(extents.size(), b.getIndexAttr(1));
-  return b.create<tensor::InsertSliceOp>(part, tensor, offsets, extents, strides);
+  return b.create<tensor::InsertSliceOp>(part, tensor, offsets, extents, Extents(extents.size(), b.getIndexAttr(1)));
+}
+
+Value withCorner(Builder &b, Value tensor, Value part) {
+  return withPart(b, tensor, part, Extents(rankOf(part), b.getIndexAttr(0)));
 }
 
 Value resize(Builder &b, Value tensor, const Extents &extents) {
@@ -192,8 +195,7 @@ Value pad(Builder &b, Value tensor, const Extents &low, const Extents &high, Val
   if (hasExtents(tensor, padded))
     return tensor;
   Value filled = fill(b, emptyTensor(b, padded, getElementTypeOrSelf(tensor)), scalar);
-  return b.create<tensor::InsertSliceOp>(tensor, filled, low, sizes,
-                                         Extents(sizes.size(), b.getIndexAttr(1)));
+  return withPart(b, filled, tensor, low);
 }
 
 Value transpose(Builder &b, Value tensor, ArrayRef<int64_t> permutation) {

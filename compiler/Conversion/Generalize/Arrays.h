@@ -48,6 +48,7 @@ mlir::Value generate(Builder &b, const Extents &extents, mlir::Type element,
 
 /// The corner of an array that has these extents.
 mlir::Value corner(Builder &b, mlir::Value array, const Extents &extents);
+mlir::Value withPart(Builder &b, mlir::Value tensor, mlir::Value part, const Extents &offsets);
 mlir::Value withCorner(Builder &b, mlir::Value tensor, mlir::Value part);
 /// A tensor cut or padded with zeros, at the far end of each axis, to these extents.
 mlir::Value resize(Builder &b, mlir::Value tensor, const Extents &extents);

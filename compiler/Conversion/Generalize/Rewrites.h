@@ -55,6 +55,8 @@ mlir::Type accumulatorFor(Builder &b, mlir::Value factor);
 mlir::Value combineAlong(Builder &b, llvm::StringRef function, mlir::Value tensor, mlir::Value row,
                          int64_t axis);
 
+/// What a chain of views, all of one element type, starts from.
+mlir::Value allocationBehind(mlir::Value view);
 /// Fills a tensor, or the whole allocation behind a memref, if `condition` is null or holds.
 mlir::Value fillBuffer(Builder &b, mlir::Value buffer, mlir::Value scalar, mlir::Value condition);
 

@@ -35,7 +35,7 @@ static LogicalResult copy(Rewrite &rewrite, Value source, Value destination,
   });
 }
 
-static Value allocationBehind(Value view) {
+Value allocationBehind(Value view) {
   while (auto source = view.getDefiningOp<ViewLikeOpInterface>()) {
     if (getElementTypeOrSelf(source.getViewSource()) != getElementTypeOrSelf(view))
       break;
@@ -105,13 +105,13 @@ static Value widenRows(Builder &b, Value view, OpFoldResult left) {
 static LogicalResult loadPadded(Rewrite &rewrite, hivm::LoadOp op, Value value, OpFoldResult left) {
   Builder &b = rewrite.b;
   Value source = asTensor(b, op.getSrc());
-  Extents offsets(rankOf(source), b.getIndexAttr(0)), strides(rankOf(source), b.getIndexAttr(1));
+  Extents offsets(rankOf(source), b.getIndexAttr(0));
   offsets.back() = left;
   Value filled =
       fill(b, emptyTensor(b, extentsOf(b, op.getDst()), getElementTypeOrSelf(source)), value);
   return rewrite.withTensors(
       op.getDst(),
-      {b.create<tensor::InsertSliceOp>(source, filled, offsets, extentsOf(b, source), strides)});
+      withPart(b, filled, source, offsets));
 }
 
 static LogicalResult load(Rewrite &rewrite, hivm::LoadOp op) {

@@ -137,6 +137,9 @@ std::optional<ScalarFunction> scalarFunctionOf(Operation *op) {
     return std::nullopt;
   if (*function == Function::Convert)
     return conversionOf(op, *type);
+  // DType::I1 cannot say that a set bit is -1, as it is to a signed op.
+  if (*type == DType::I1 && (*function == Function::Min || *function == Function::Max))
+    function = (*function == Function::Min) == readsUnsigned(op) ? Function::And : Function::Or;
   return ScalarFunction{*function, *type, isComparison(*function) ? DType::I1 : *type};
 }
 
