@@ -17,19 +17,22 @@ void LocalHistory::add(const MemoryAccess &access, const Box &box, const View &v
                        const PipeClocks &clocks, Findings &findings) {
   const Clock &clock = clocks.of(access.pipe);
   const bool isRead = access.kind == AccessKind::Read;
-  for (unsigned index = 0; index < pipeCount; ++index) {
-    auto pipe = static_cast<Pipe>(index);
-    Tick covered = clock[laneOf(access.core, pipe)];
-    bool afterWrites = writes[index].hasAfter(covered);
-    bool afterReads = !isRead && reads[index].hasAfter(covered);
-    if ((!afterWrites && !afterReads) ||
-        (pipe == access.pipe && ordersItself(findings.target.sync, pipe)))
-      continue;
-    if (afterWrites)
-      writes[index].findRaces(covered, access, box, view, findings);
-    if (afterReads)
-      reads[index].findRaces(covered, access, box, view, findings);
-  }
+  // To order a write after a read also orders it after the write that was read, so one finding
+  // stands for both.
+  Tick racingRead = 0;
+  auto search = [&](const std::array<List, pipeCount> &lists, Tick oldest) {
+    for (unsigned index = 0; index < pipeCount; ++index) {
+      const auto pipe = static_cast<Pipe>(index);
+      const Tick covered = std::max(oldest, clock[laneOf(access.core, pipe)]);
+      if (lists[index].hasAfter(covered) &&
+          !(pipe == access.pipe && ordersItself(findings.target.sync, pipe)))
+        racingRead =
+            std::max(racingRead, lists[index].findRaces(covered, access, box, view, findings));
+    }
+  };
+  if (!isRead)
+    search(reads, 0);
+  search(writes, racingRead);
   (isRead ? reads : writes)[static_cast<size_t>(access.pipe)].append(access, box,
                                                                      clocks.lastSync(access.pipe));
 }
@@ -41,9 +44,10 @@ void LocalHistory::List::clear() {
   limit = leastLimit;
 }
 
-void LocalHistory::List::findRaces(Tick covered, const MemoryAccess &access, const Box &box,
+Tick LocalHistory::List::findRaces(Tick covered, const MemoryAccess &access, const Box &box,
                                    const View &view, Findings &findings) const {
   const Range hull = box.hull();
+  Tick latest = 0;
   for (size_t end = entries.size(); end > 0 && entries[end - 1].access.tick > covered;) {
     size_t group = --end / groupSize;
     if (!hulls[group].overlaps(hull)) {
@@ -57,8 +61,10 @@ void LocalHistory::List::findRaces(Tick covered, const MemoryAccess &access, con
       auto base = static_cast<int64_t>(view.value);
       reportRace({entry.access, access, view.space, {shared->begin - base, shared->end - base}},
                  findings);
+      latest = std::max(latest, entry.access.tick);
     }
   }
+  return latest;
 }
 
 void LocalHistory::List::append(const MemoryAccess &access, const Box &box, Tick lastSync) {

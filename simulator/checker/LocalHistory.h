@@ -26,7 +26,8 @@ private:
     void clear();
     bool hasAfter(Tick tick) const { return newest > tick; }
     void append(const MemoryAccess &access, const Box &box, Tick lastSync);
-    void findRaces(Tick covered, const MemoryAccess &access, const Box &box, const View &view,
+    /// Returns the tick of the latest entry that races, or 0.
+    Tick findRaces(Tick covered, const MemoryAccess &access, const Box &box, const View &view,
                    Findings &findings) const;
 
   private:

@@ -19,13 +19,21 @@ void addBufferNote(Finding &finding, const View &view, const Findings &findings)
         findings.note(buffer.origin, findings.bufferName(view.buffer) + " is defined here"));
 }
 
+/// A misplaced buffer is one fault, however many ops use it.
+Finding *addForBuffer(const View &view, Site site, Findings::Identity identity,
+                      Findings &findings) {
+  if (view.buffer != noIndex)
+    site.instruction = nullptr;
+  identity.variant = view.buffer;
+  return findings.add(site, identity);
+}
+
 void reportMisaligned(const View &view, Severity severity, uint64_t address, unsigned alignment,
                       const Site &site, Findings &findings) {
-  // A misplaced buffer is one fault, however many ops use it.
-  Site place = site;
-  if (severity == Severity::Error && view.buffer != noIndex)
-    place.instruction = nullptr;
-  Finding *finding = findings.add(place, {FindingKind::Misaligned, nullptr, view.buffer, severity});
+  Finding *finding =
+      severity == Severity::Error
+          ? addForBuffer(view, site, {FindingKind::Misaligned}, findings)
+          : findings.add(site, {FindingKind::Misaligned, nullptr, view.buffer, severity});
   if (!finding)
     return;
   const std::string buffer = concat(view.space, " buffer ", findings.bufferName(view.buffer));
@@ -57,13 +65,17 @@ void reportMisaligned(const View &view, Severity severity, uint64_t address, uns
 
 void reportOutOfBounds(const View &view, bool isWrite, const GlobalBuffer *global, const Site &site,
                        Findings &findings) {
-  Finding *finding = findings.add(site, {.kind = FindingKind::OutOfBounds, .variant = isWrite});
+  const std::optional<Range> extent = extentOf(view);
+  const bool isMisplaced =
+      isOnChip(view.space) && extent && extent->begin >= 0 && extent->end <= view.bytes;
+  Finding *finding =
+      isMisplaced ? addForBuffer(view, site, {FindingKind::OutOfBounds}, findings)
+                  : findings.add(site, {.kind = FindingKind::OutOfBounds, .variant = isWrite});
   if (!finding)
     return;
   const std::string op =
       concat(findings.opName(*site.instruction), isWrite ? " writes " : " reads ");
   const std::string buffer = concat(view.space, " buffer ", findings.bufferName(view.buffer));
-  const std::optional<Range> extent = extentOf(view);
   const auto address = static_cast<int64_t>(view.value);
   const auto capacity = static_cast<int64_t>(findings.target.memory(view.space).bytes);
   finding->fix = "clamp the view's sizes to what remains after its offset, or enlarge the buffer";

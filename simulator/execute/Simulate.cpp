@@ -1,6 +1,7 @@
 #include "simulator/execute/Simulate.h"
 
 #include "simulator/execute/Host.h"
+#include "simulator/execute/RedundantSync.h"
 #include "simulator/execute/Support.h"
 
 namespace foothill {
@@ -15,9 +16,15 @@ SimulationResult simulate(const Program &program, const Target &target, GlobalMe
     throw InputError(concat(program.name, " takes ", counted(expected, "parameter"),
                             ", and was given ", parameters.size()));
   requireSupported(program, target);
-  const Rerun once;
-  Run run(program, target, memory, options, once);
-  return runHost(run, parameters);
+  const bool repeats = options.check && options.warnRedundantSync;
+  const GlobalMemory layout = repeats ? memory : GlobalMemory();
+  LoadTape tape;
+  const Rerun first{.tape = repeats ? &tape : nullptr};
+  Run run(program, target, memory, options, first);
+  SimulationResult result = runHost(run, parameters);
+  if (repeats && !result.report.hasErrors())
+    findRedundantSync({program, target, layout, parameters, tape, run.instructions}, result.report);
+  return result;
 }
 
 } // namespace foothill

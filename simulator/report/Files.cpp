@@ -100,6 +100,7 @@ void writeJson(std::ostream &out, const Report &report) {
   for (const Finding &finding : report.findings)
     json["findings"].push_back(toJson(finding));
   json["prints"] = report.prints;
+  json["remarks"] = report.remarks;
   if (const std::optional<Verification> &verify = report.verification)
     json["verify"] = {{"ok", verify->ok},
                       {"max_abs_error", verify->maxAbsError},

@@ -81,6 +81,7 @@ struct Report {
   bool checked = false;
   std::vector<Finding> findings;
   std::vector<std::string> prints;
+  std::vector<std::string> remarks; ///< On what the checker left undone.
   std::optional<Timing> timing;
   std::optional<Verification> verification;
 

@@ -180,6 +180,8 @@ void printSummary(std::ostream &out, const Report &report, bool color) {
   out << palette.bold(report.program) << " on " << report.target << ", "
       << counted(report.blocks, "block") << '\n';
   printRow(out, "check", verdict(report, palette));
+  for (const std::string &remark : report.remarks)
+    printRow(out, "", palette.faint(remark));
   if (const std::optional<Verification> &verify = report.verification)
     printRow(out, "verify",
              concat(verify->ok ? palette.good("matches") : palette.error("differs from"), " the ",
