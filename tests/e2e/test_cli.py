@@ -164,6 +164,18 @@ def test_arrays_in_any_order_and_type(foothill, element, dtype):
     np.testing.assert_array_equal(result.view(dtype) if element == "bf16" else result, x + 2)
 
 
+@pytest.mark.parametrize(
+    ("element", "dtype"),
+    [("i1", bool), ("f8E4M3FN", ml_dtypes.float8_e4m3fn), ("f8E5M2", ml_dtypes.float8_e5m2)],
+)
+def test_one_byte_types_pass_through_as_numpy_saves_them(foothill, element, dtype):
+    tensor = f"tensor<5x{element}>"
+    kernel = f"func.func @same(%x: {tensor}) -> {tensor} {{ return %x : {tensor} }}"
+    x = np.array([0, 1.5, -2, 0, 448]).astype(dtype)
+    result = foothill.run(kernel, args=[x]).assert_clean().arrays["result0"]
+    np.testing.assert_array_equal(result.view(dtype), x)
+
+
 def test_only_written_arguments_are_saved(foothill):
     x = np.arange(32, dtype=np.float32)
     arrays = foothill.check(COPY_ROWS, args=[x, -1, 1]).assert_clean().arrays
