@@ -359,3 +359,21 @@ def test_reduction_of_narrow_integers(foothill, combiner, name, exact):
     x = x > 0 if name == "i1" else x.astype(TYPES[name])
     y = reduced(foothill, combiner, x[:, 1:].copy(), x[:, 0].copy())
     np.testing.assert_array_equal(y, exact.reduce(x, axis=1, dtype=x.dtype))
+
+
+@pytest.mark.parametrize(
+    ("op", "exact"),
+    [
+        ("maxsi", np.logical_and),
+        ("maxui", np.logical_or),
+        ("minsi", np.logical_or),
+        ("cmpi slt,", np.greater),
+        ("cmpi sle,", np.greater_equal),
+        ("cmpi ult,", np.less),
+        ("cmpi uge,", np.greater_equal),
+    ],
+)
+def test_a_signed_bit_is_minus_one(foothill, op, exact):
+    a, b = np.array([[False, False, True, True], [False, True, False, True]])
+    y = elementwise(foothill, f"%r = arith.{op} %a, %b : i1", [a, b], "i1")
+    np.testing.assert_array_equal(y, exact(a, b))

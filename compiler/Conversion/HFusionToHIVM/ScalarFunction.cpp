@@ -140,6 +140,8 @@ std::optional<ScalarFunction> scalarFunctionOf(Operation *op) {
   // DType::I1 cannot say that a set bit is -1, as it is to a signed op.
   if (*type == DType::I1 && (*function == Function::Min || *function == Function::Max))
     function = (*function == Function::Min) == readsUnsigned(op) ? Function::And : Function::Or;
+  else if (*type == DType::I1 && *function >= Function::Lt && *function <= Function::Ge)
+    return std::nullopt;
   return ScalarFunction{*function, *type, isComparison(*function) ? DType::I1 : *type};
 }
 

@@ -61,15 +61,16 @@ static Tensor gelu(Call &call) {
   auto times = [&](const Tensor &y, double factor) {
     return call.mul(y, call.number(factor, x.dtype));
   };
-  Tensor sign;
   if (call.text(1) == "tanh") {
-    Tensor cubic = call.add(x, times(call.mul(call.mul(x, x), x), 0.044715));
-    sign = call.apply(hfusion::UnaryFn::tanh, times(cubic, std::sqrt(2 / std::numbers::pi)));
-  } else if (call.text(1) == "none") {
-    sign = call.apply(hfusion::UnaryFn::erf, times(x, 1 / std::numbers::sqrt2));
-  } else {
-    return call.refuse(R"(needs "none" or "tanh" as its approximation)");
+    // (1 + tanh u) / 2 is 1 / (1 + exp(-2 u)), which is shorter and does not cancel.
+    double slope = -2 * std::sqrt(2 / std::numbers::pi);
+    Tensor factor = call.add(times(call.mul(x, x), slope * 0.044715), call.number(slope, x.dtype));
+    Tensor decay = call.apply(linalg::UnaryFn::exp, call.mul(x, factor));
+    return call.div(x, call.add(decay, call.number(1, x.dtype)));
   }
+  if (call.text(1) != "none")
+    return call.refuse(R"(needs "none" or "tanh" as its approximation)");
+  Tensor sign = call.apply(hfusion::UnaryFn::erf, times(x, 1 / std::numbers::sqrt2));
   return call.mul(times(x, 0.5), call.add(sign, call.number(1, x.dtype)));
 }
 

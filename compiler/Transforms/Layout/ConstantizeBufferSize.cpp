@@ -64,6 +64,17 @@ Bound upperBound(OpFoldResult size, Operation *user) {
   return tighter(solved, tighter(boundOfMask(value), boundByViews(value, user, /*onChip=*/false)));
 }
 
+/// The sizes other than 1, with equal constants spelt alike.
+SmallVector<OpFoldResult> longAxesOf(ArrayRef<OpFoldResult> sizes) {
+  SmallVector<OpFoldResult> kept;
+  for (OpFoldResult size : sizes) {
+    Bound constant = getConstantIntValue(size);
+    if (constant != 1)
+      kept.push_back(constant ? getAsIndexOpFoldResult(size.getContext(), *constant) : size);
+  }
+  return kept;
+}
+
 class Constantizer {
 public:
   explicit Constantizer(memref::AllocOp alloc)
@@ -76,17 +87,16 @@ public:
       if (Bound bound = upperBound(size, alloc))
         bounds.push_back(std::max<int64_t>(*bound, 1));
     bool isBounded = bounds.size() == sizes.size();
+    memref::ReinterpretCastOp model = enclosingTile();
+    Bound capacity = model ? Bound(model.getSource().getType().getNumElements()) : Bound();
     Bound marked = takeMarkedElements();
 
-    if (memref::ReinterpretCastOp model = viewOfSameSizes(); model && acceptsAnyStrides(alloc)) {
-      Value flat = allocate(cast<MemRefType>(model.getSource().getType()).getShape());
-      MemRefType viewType =
-          MemRefType::Builder(model.getType()).setElementType(type.getElementType());
-      replaceWithOtherStrides(alloc, reinterpret(viewType, flat, model.getMixedStrides()));
+    if (model && longAxesOf(model.getMixedSizes()) == longAxesOf(sizes) && acceptsAnyStrides(alloc)) {
+      replaceWithOtherStrides(alloc, laidOutLike(model, allocate(*capacity)));
     } else if (isBounded && acceptsAnyStrides(alloc)) {
       replaceWithOtherStrides(alloc, cornerOf(builder, allocate(bounds), sizes));
     } else if (Bound elements =
-                   tighter(marked, isBounded ? Bound(ShapedType::getNumElements(bounds)) : Bound());
+                   tighter(tighter(marked, capacity), isBounded ? Bound(ShapedType::getNumElements(bounds)) : Bound());
                elements && type.getLayout().isIdentity()) {
       alloc.replaceAllUsesWith(reinterpret(type, allocate(*elements), denseStrides()));
     } else {
@@ -118,20 +128,38 @@ private:
     return strides;
   }
 
-  /// An earlier tile of these sizes that is laid over a static buffer. A buffer like it will do,
-  /// even where only the product of the sizes is bounded.
-  memref::ReinterpretCastOp viewOfSameSizes() {
+  /// An earlier tile that has these sizes, and maybe more, and is laid over a static buffer. A buffer
+  /// like that will do, even where only the product of the sizes is bounded.
+  memref::ReinterpretCastOp enclosingTile() {
+    memref::ReinterpretCastOp smallest;
     for (Operation *op : alloc.getDynamicSizes().front().getUsers()) {
       auto view = dyn_cast<memref::ReinterpretCastOp>(op);
       auto flat = view ? view.getSource().getDefiningOp<memref::AllocOp>() : nullptr;
-      if (flat && flat.getType().hasStaticShape() && runsWhenever(view, alloc) &&
-          view->isBeforeInBlock(view->getBlock()->findAncestorOpInBlock(*alloc)) &&
-          flat.getType().getMemorySpace() == type.getMemorySpace() &&
-          isEqualConstantIntOrValueArray(view.getMixedSizes(), sizes) &&
-          view.getType().getShape() == type.getShape() && view.getStaticOffsets()[0] == 0)
+      if (!flat || !flat.getType().hasStaticShape() || !runsWhenever(view, alloc) ||
+          !view->isBeforeInBlock(view->getBlock()->findAncestorOpInBlock(*alloc)) ||
+          !isOnChip(hivm::spaceOf(flat.getType())))
+        continue;
+      SmallVector<OpFoldResult> own = longAxesOf(sizes), its = longAxesOf(view.getMixedSizes());
+      if (own == its)
         return view;
+      auto isCovered = [&](OpFoldResult size) { return llvm::count(own, size) <= llvm::count(its, size); };
+      if (llvm::all_of(own, isCovered) &&
+          (!smallest || flat.getType().getNumElements() < smallest.getSource().getType().getNumElements()))
+        smallest = view;
     }
-    return nullptr;
+    return smallest;
+  }
+
+  Value laidOutLike(memref::ReinterpretCastOp model, Value flat) {
+    SmallVector<OpFoldResult> longStrides, strides(sizes.size(), builder.getIndexAttr(1));
+    for (auto [size, stride] : llvm::zip(model.getMixedSizes(), model.getMixedStrides()))
+      if (!isConstantIntValue(size, 1))
+        longStrides.push_back(stride);
+    for (auto [size, stride] : llvm::reverse(llvm::zip(sizes, strides)))
+      if (!isConstantIntValue(size, 1))
+        stride = longStrides.pop_back_val();
+    auto layout = StridedLayoutAttr::get(type.getContext(), 0, decomposeMixedValues(strides).first);
+    return reinterpret(MemRefType::Builder(type).setLayout(layout), flat, strides);
   }
 
   Bound takeMarkedElements() {

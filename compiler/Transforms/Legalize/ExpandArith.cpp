@@ -32,6 +32,14 @@ Number expandComparison(arith::CmpFPredicate predicate, Number a, Number b) {
   }
 }
 
+/// As a signed number, a set bit is -1.
+Number orderOfBits(arith::CmpIPredicate predicate, Number a, Number b) {
+  using enum arith::CmpIPredicate;
+  if (llvm::is_contained({ugt, uge, slt, sle}, predicate))
+    std::swap(a, b);
+  return llvm::is_contained({ult, ugt, slt, sgt}, predicate) ? ~a & b : ~a | b;
+}
+
 Number ignoringNan(Function extreme, Number a, Number b) {
   auto unlessNan = [](Number x, Number other) {
     return x.known() && !std::isnan(*x.known()) ? x : select(isNan(x), other, x);
@@ -172,8 +180,9 @@ Number expandArith(Operation *op, ArrayRef<Number> operands) {
     return {};
   if (auto compare = dyn_cast<arith::CmpFOp>(op))
     return expandComparison(compare.getPredicate(), a, b);
-  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
-    return ignoringNan(isa<arith::MaxNumFOp>(op) ? Function::Max : Function::Min, a, b);
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return orderOfBits(compare.getPredicate(), a, b);
+  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op)) return ignoringNan(isa<arith::MaxNumFOp>(op) ? Function::Max : Function::Min, a, b);
   if (isa<arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
     return roundedDivision(op, a, b);
   if (isa<arith::TruncIOp>(op))

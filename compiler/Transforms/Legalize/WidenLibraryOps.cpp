@@ -44,7 +44,9 @@ LogicalResult widenLibraryOp(Operation *op, const Context &context) {
     return createTemporary(builder, op, sizesOf(builder, model), element);
   };
   if (getElementTypeOrSelf(source.get()) != element) {
-    auto widen = [&](ArrayRef<Number> x) { return x[0].to(wide, kind->isUnsigned); };
+    // Ordered as a signed number, a set bit is -1.
+bool negates = *type == DType::I1 && !kind->isUnsigned && (kind->opcode == Opcode::Sort || kind->function == Function::Min || kind->function == Function::Max);
+auto widen = [&](ArrayRef<Number> x) { return negates ? -x[0].to(wide) : x[0].to(wide, kind->isUnsigned); };
     FailureOr<Value> widened =
         mapElements(builder, source.get(), temporaryLike(source.get()), widen, context);
     if (failed(widened))
