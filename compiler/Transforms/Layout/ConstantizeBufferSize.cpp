@@ -91,12 +91,14 @@ public:
     Bound capacity = model ? Bound(model.getSource().getType().getNumElements()) : Bound();
     Bound marked = takeMarkedElements();
 
-    if (model && longAxesOf(model.getMixedSizes()) == longAxesOf(sizes) && acceptsAnyStrides(alloc)) {
+    if (model && longAxesOf(model.getMixedSizes()) == longAxesOf(sizes) &&
+        acceptsAnyStrides(alloc)) {
       replaceWithOtherStrides(alloc, laidOutLike(model, allocate(*capacity)));
     } else if (isBounded && acceptsAnyStrides(alloc)) {
       replaceWithOtherStrides(alloc, cornerOf(builder, allocate(bounds), sizes));
     } else if (Bound elements =
-                   tighter(tighter(marked, capacity), isBounded ? Bound(ShapedType::getNumElements(bounds)) : Bound());
+                   tighter(tighter(marked, capacity),
+                           isBounded ? Bound(ShapedType::getNumElements(bounds)) : Bound());
                elements && type.getLayout().isIdentity()) {
       alloc.replaceAllUsesWith(reinterpret(type, allocate(*elements), denseStrides()));
     } else {
@@ -128,8 +130,8 @@ private:
     return strides;
   }
 
-  /// An earlier tile that has these sizes, and maybe more, and is laid over a static buffer. A buffer
-  /// like that will do, even where only the product of the sizes is bounded.
+  /// An earlier tile that has these sizes, and maybe more, and is laid over a static buffer. A
+  /// buffer like that will do, even where only the product of the sizes is bounded.
   memref::ReinterpretCastOp enclosingTile() {
     memref::ReinterpretCastOp smallest;
     for (Operation *op : alloc.getDynamicSizes().front().getUsers()) {
@@ -142,9 +144,12 @@ private:
       SmallVector<OpFoldResult> own = longAxesOf(sizes), its = longAxesOf(view.getMixedSizes());
       if (own == its)
         return view;
-      auto isCovered = [&](OpFoldResult size) { return llvm::count(own, size) <= llvm::count(its, size); };
+      auto isCovered = [&](OpFoldResult size) {
+        return llvm::count(own, size) <= llvm::count(its, size);
+      };
       if (llvm::all_of(own, isCovered) &&
-          (!smallest || flat.getType().getNumElements() < smallest.getSource().getType().getNumElements()))
+          (!smallest ||
+           flat.getType().getNumElements() < smallest.getSource().getType().getNumElements()))
         smallest = view;
     }
     return smallest;

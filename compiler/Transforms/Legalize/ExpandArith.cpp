@@ -182,7 +182,8 @@ Number expandArith(Operation *op, ArrayRef<Number> operands) {
     return expandComparison(compare.getPredicate(), a, b);
   if (auto compare = dyn_cast<arith::CmpIOp>(op))
     return orderOfBits(compare.getPredicate(), a, b);
-  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op)) return ignoringNan(isa<arith::MaxNumFOp>(op) ? Function::Max : Function::Min, a, b);
+  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+    return ignoringNan(isa<arith::MaxNumFOp>(op) ? Function::Max : Function::Min, a, b);
   if (isa<arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
     return roundedDivision(op, a, b);
   if (isa<arith::TruncIOp>(op))

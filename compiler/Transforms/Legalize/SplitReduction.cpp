@@ -33,7 +33,6 @@ ScalarFunction accumulatorFor(ScalarFunction wanted, const Target &target) {
     return {function, DType::F32, DType::F32};
   if (type == DType::I1 && (function == And || function == Or))
     function = function == And ? Min : Max;
-  
 
   Support best = supportOf(Opcode::Reduce, wanted.function, type, target);
   for (DType wide : {DType::F16, DType::F32, DType::I16, DType::I32}) {

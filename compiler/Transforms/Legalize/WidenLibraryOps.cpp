@@ -45,8 +45,12 @@ LogicalResult widenLibraryOp(Operation *op, const Context &context) {
   };
   if (getElementTypeOrSelf(source.get()) != element) {
     // Ordered as a signed number, a set bit is -1.
-bool negates = *type == DType::I1 && !kind->isUnsigned && (kind->opcode == Opcode::Sort || kind->function == Function::Min || kind->function == Function::Max);
-auto widen = [&](ArrayRef<Number> x) { return negates ? -x[0].to(wide) : x[0].to(wide, kind->isUnsigned); };
+    bool negates = *type == DType::I1 && !kind->isUnsigned &&
+                   (kind->opcode == Opcode::Sort || kind->function == Function::Min ||
+                    kind->function == Function::Max);
+    auto widen = [&](ArrayRef<Number> x) {
+      return negates ? -x[0].to(wide) : x[0].to(wide, kind->isUnsigned);
+    };
     FailureOr<Value> widened =
         mapElements(builder, source.get(), temporaryLike(source.get()), widen, context);
     if (failed(widened))
