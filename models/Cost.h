@@ -24,8 +24,9 @@ Cost transferCost(const Target &target, Space from, Space to, int64_t bytes,
 /// Whether the DMA library must copy element by element, as rows do not start on blocks in UB.
 bool needsScalarCopy(const Target &target, const Access &gm, const Access &onChip);
 
-/// The requests in which a DMA engine asks for one run of bytes in GM.
-unsigned requestCount(uint64_t address, uint64_t bytes, unsigned requestBytes);
+/// The requests in which a DMA engine asks for rows of GM that are `stride` bytes apart.
+uint64_t requestCount(uint64_t address, uint64_t bytes, uint64_t rows, int64_t stride,
+                      unsigned requestBytes);
 
 /// The unit in which L2 is filled.
 inline constexpr uint64_t sectorBytes = 128;

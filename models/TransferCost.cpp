@@ -42,9 +42,18 @@ bool needsScalarCopy(const Target &target, const Access &gm, const Access &onChi
   return !nest.isAligned(1, target.registerBased ? nest.depth() : 1);
 }
 
-unsigned requestCount(uint64_t address, uint64_t bytes, unsigned requestBytes) {
-  unsigned shift = std::countr_zero(address % blockBytes == 0 ? requestBytes : sectorBytes);
-  return ((address + bytes - 1) >> shift) - (address >> shift) + 1;
+uint64_t requestCount(uint64_t address, uint64_t bytes, uint64_t rows, int64_t stride,
+                      unsigned requestBytes) {
+  auto ofRow = [&](uint64_t start) {
+    unsigned shift = std::countr_zero(start % blockBytes == 0 ? requestBytes : sectorBytes);
+    return ((start + bytes - 1) >> shift) - (start >> shift) + 1;
+  };
+  if (stride % std::max<uint64_t>(requestBytes, sectorBytes) == 0)
+    return rows * ofRow(address);
+  uint64_t requests = 0;
+  for (uint64_t row = 0; row < rows; ++row)
+    requests += ofRow(address + row * stride);
+  return requests;
 }
 
 } // namespace foothill

@@ -16,15 +16,46 @@ constexpr uint64_t epochsPerCapacity = 64;
 L2Contents::L2Contents(uint64_t capacityBytes, double dirtyShare)
     : capacity(capacityBytes / sectorBytes), dirtyAllowance(capacity * dirtyShare) {}
 
-L2Contents::Page &L2Contents::pageAt(uint64_t index) {
-  if (index / chunkPages != lastChunkIndex) {
-    lastChunkIndex = index / chunkPages;
-    std::unique_ptr<Chunk> &chunk = chunks[lastChunkIndex];
-    if (!chunk)
-      chunk = std::make_unique<Chunk>();
-    lastChunk = chunk.get();
-  }
+void L2Contents::selectChunk(uint64_t index) {
+  std::unique_ptr<Chunk> &chunk = chunks[index];
+  if (!chunk)
+    chunk = std::make_unique<Chunk>();
+  lastChunkIndex = index;
+  lastChunk = chunk.get();
+}
+
+inline L2Contents::Page &L2Contents::pageAt(uint64_t index) {
+  if (index / chunkPages != lastChunkIndex) [[unlikely]]
+    selectChunk(index / chunkPages);
   return (*lastChunk)[index % chunkPages];
+}
+
+inline void L2Contents::markUsed(Page &page) {
+  if (page.epoch != epoch) [[unlikely]] {
+    page.epoch = epoch;
+    uses.push_back({&page, epoch});
+  }
+}
+
+void L2Contents::accessRows(uint64_t address, uint64_t bytes, uint64_t rows, int64_t stride,
+                            bool isWrite, bool bypass, Traffic &traffic) {
+  uint64_t count = (address % sectorBytes + bytes + sectorBytes - 1) / sectorBytes;
+  bool mayHit = !isWrite && !bypass && stride % sectorBytes == 0 && count <= pageSectors;
+  uint64_t run = mayHit ? ~uint64_t{0} >> (pageSectors - count) : 0;
+  uint64_t hits = 0;
+  for (; rows != 0; --rows, address += stride) {
+    uint64_t first = address / sectorBytes % pageSectors;
+    if (mayHit && first + count <= pageSectors) {
+      Page &page = pageAt(address / sectorBytes / pageSectors);
+      if ((page.valid >> first & run) == run) {
+        markUsed(page);
+        ++hits;
+        continue;
+      }
+    }
+    access(address, bytes, isWrite, bypass, traffic);
+  }
+  traffic.touched += hits * count;
 }
 
 void L2Contents::access(uint64_t address, uint64_t bytes, bool isWrite, bool bypass,
@@ -44,10 +75,7 @@ void L2Contents::access(uint64_t address, uint64_t bytes, bool isWrite, bool byp
       traffic.writtenBack += isWrite ? count : 0;
       continue;
     }
-    if (page.epoch != epoch) {
-      page.epoch = epoch;
-      uses.push_back({&page, epoch});
-    }
+    markUsed(page);
     if (isWrite) {
       if (page.dirty == 0)
         dirtied.push_back(&page);

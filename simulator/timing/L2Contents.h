@@ -25,6 +25,10 @@ public:
   /// With `bypass`, an access brings nothing into the cache.
   void access(uint64_t address, uint64_t bytes, bool isWrite, bool bypass, Traffic &traffic);
 
+  /// The same for rows that are `stride` apart, and faster where they are read and hit.
+  void accessRows(uint64_t address, uint64_t bytes, uint64_t rows, int64_t stride, bool isWrite,
+                  bool bypass, Traffic &traffic);
+
 private:
   struct Page {
     uint64_t valid = 0;
@@ -39,6 +43,8 @@ private:
   using Chunk = std::array<Page, chunkPages>;
 
   Page &pageAt(uint64_t index);
+  void selectChunk(uint64_t index);
+  void markUsed(Page &page);
   void allocate(Page &page, uint64_t sectors, Traffic &traffic);
   uint64_t clean(Page &page);
 

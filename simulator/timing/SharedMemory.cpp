@@ -20,14 +20,12 @@ L2Cache::L2Cache(const sc_core::sc_module_name &name, const Target &target, L2Co
 
 void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) {
   Burst &burst = *payload.get_extension<Burst>();
-  uint64_t address = payload.get_address(), rowBytes = payload.get_data_length(), requests = 0;
+  uint64_t address = payload.get_address(), rowBytes = payload.get_data_length();
   L2Contents::Traffic traffic;
-  for (uint64_t row = 0; row < burst.rows; ++row, address += burst.stride) {
-    contents.access(address, rowBytes, payload.is_write(), burst.bypass, traffic);
-    requests += requestCount(address, rowBytes, costs.requestBytes);
-  }
+  contents.accessRows(address, rowBytes, burst.rows, burst.stride, payload.is_write(), burst.bypass,
+                      traffic);
 
-  burst.requests = requests;
+  burst.requests = requestCount(address, rowBytes, burst.rows, burst.stride, costs.requestBytes);
   burst.missShare = static_cast<double>(traffic.fetched) / traffic.touched;
   if (payload.is_write())
     burst.latency = costs.writeLatency;

@@ -81,9 +81,11 @@ TEST_F(CostTest, ATransposeBeatsAGather) {
 }
 
 TEST_F(CostTest, RequestsFollowAlignment) {
-  EXPECT_EQ(requestCount(0, 2048, 512), 4);
-  EXPECT_EQ(requestCount(32, 2048, 512), 5);
-  EXPECT_EQ(requestCount(2, 2048, 512), 17);
+  EXPECT_EQ(requestCount(0, 2048, 1, 0, 512), 4);
+  EXPECT_EQ(requestCount(32, 2048, 1, 0, 512), 5);
+  EXPECT_EQ(requestCount(2, 2048, 1, 0, 512), 17);
+  EXPECT_EQ(requestCount(0, 512, 4, 4096, 512), 4);
+  EXPECT_EQ(requestCount(0, 512, 4, 4096 + 256, 512), 6);
 }
 
 TEST_F(CostTest, TheCubeWorksOnWholeFractals) {

@@ -1,6 +1,7 @@
 #include "simulator/timing/L2Contents.h"
 
 #include <gtest/gtest.h>
+#include <random>
 
 namespace foothill {
 namespace {
@@ -29,6 +30,23 @@ TEST(L2Contents, KeepsWhatWasUsedLast) {
   touch(cache, 8 * mib, mib);
   EXPECT_EQ(touch(cache, 0, mib).fetched, 0);
   EXPECT_EQ(touch(cache, mib, mib).fetched, sectorsPerMib);
+}
+
+TEST(L2Contents, RowsTogetherActAsRowsApart) {
+  L2Contents together(mib, 0.1), apart(mib, 0.1);
+  L2Contents::Traffic a, b;
+  std::mt19937 random(1);
+  for (int i = 0; i < 5000; ++i) {
+    uint64_t address = mib + random() % mib, bytes = 1 + random() % 9000, rows = random() % 16;
+    int64_t stride = (static_cast<int64_t>(random() % 200) - 100) * 64;
+    bool isWrite = random() % 4 == 0, bypass = random() % 8 == 0;
+    together.accessRows(address, bytes, rows, stride, isWrite, bypass, a);
+    for (uint64_t row = 0; row < rows; ++row)
+      apart.access(address + row * stride, bytes, isWrite, bypass, b);
+  }
+  EXPECT_GT(b.writtenBack, 0);
+  EXPECT_EQ(std::tie(a.touched, a.fetched, a.writtenBack),
+            std::tie(b.touched, b.fetched, b.writtenBack));
 }
 
 TEST(L2Contents, WritesBackOnlyUnderPressure) {
