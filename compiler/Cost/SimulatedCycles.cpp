@@ -5,7 +5,7 @@
 
 namespace foothill {
 
-static std::optional<uint64_t> timeProgram(const Program &program, const Target &target) {
+static std::vector<uint64_t> timeProgram(const Program &program, const Target &target) {
   GlobalMemory memory;
   std::vector<uint64_t> parameters = {0, 0, 0};
   for (const Parameter &parameter : program.parameters) {
@@ -14,7 +14,7 @@ static std::optional<uint64_t> timeProgram(const Program &program, const Target 
       continue;
     }
     if (llvm::is_contained(parameter.shape, dynamicExtent))
-      return std::nullopt;
+      return {};
     uint64_t bytes = byteWidth(parameter.type);
     for (int64_t extent : parameter.shape)
       bytes *= extent;
@@ -24,12 +24,15 @@ static std::optional<uint64_t> timeProgram(const Program &program, const Target 
   Report report =
       simulate(program, target, memory, parameters, {.values = false, .check = false}).report;
   if (report.hasErrors() || !report.timing)
-    return std::nullopt;
-  return report.timing->cycles;
+    return {};
+  std::vector<uint64_t> cycles;
+  for (const LaunchTiming &launch : report.timing->launches)
+    cycles.push_back(launch.cycles);
+  return cycles;
 }
 
-mlir::FailureOr<std::optional<uint64_t>> simulatedCycles(mlir::ModuleOp module,
-                                                         const Target &target) {
+mlir::FailureOr<std::vector<uint64_t>> simulatedCycles(mlir::ModuleOp module,
+                                                       const Target &target) {
   mlir::FailureOr<Program> program = emitProgram(module, target);
   if (mlir::failed(program))
     return mlir::failure();
@@ -37,7 +40,7 @@ mlir::FailureOr<std::optional<uint64_t>> simulatedCycles(mlir::ModuleOp module,
     return timeProgram(*program, target);
   } catch (const InputError &) {
     // The user's own run will meet the same limit, and report it.
-    return std::optional<uint64_t>();
+    return std::vector<uint64_t>();
   }
 }
 

@@ -58,11 +58,11 @@ void buildGraphPipeline(OpPassManager &passes, const Target &target,
   passes.addPass(createCSEPass());
   passes.addPass(createLegalize());
 
-  auto price = [&](ModuleOp kernels, bool simulate) -> FailureOr<std::optional<uint64_t>> {
+  auto price = [&](ModuleOp kernels, bool simulate) -> FailureOr<std::vector<uint64_t>> {
     if (failed(runPasses(
             kernels, [&](OpPassManager &rest) { buildDevicePipeline(rest, options.multiBuffer); })))
       return failure();
-    return simulate ? simulatedCycles(kernels, target) : std::optional<uint64_t>();
+    return simulate ? simulatedCycles(kernels, target) : std::vector<uint64_t>();
   };
   passes.addPass(createAutoSchedule(
       {.price = price, .multiBuffer = options.multiBuffer, .explain = options.explain}));

@@ -1,6 +1,5 @@
 #include "compiler/Transforms/Fusion/Groups.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/IntEqClasses.h"
 
@@ -21,6 +20,33 @@ SmallVector<unsigned> axesIn(AxisSet set) {
   for (; set != 0; set &= set - 1)
     axes.push_back(llvm::countr_zero(set));
   return axes;
+}
+
+tensor::ExtractOp lookupOf(GenericOp op) {
+  auto extract = op.getBlock()->back().getOperand(0).getDefiningOp<tensor::ExtractOp>();
+  if (!extract || extract->getParentOp() != op || op.getNumDpsInputs() != 1 ||
+      op.getNumResults() != 1 || op.getNumReductionLoops() != 0 ||
+      !isa<TensorType>(op.getInputs()[0].getType()) || !isMemoryEffectFree(op))
+    return {};
+  AffineMap rows = op.getIndexingMapsArray().front();
+  if (!rows.isProjectedPermutation())
+    return {};
+  // Each loop must pick either the row or a place in it.
+  llvm::SmallBitVector inRow(op.getNumLoops());
+  unsigned chosen = 0;
+  for (Value index : extract.getIndices()) {
+    auto loop = index.getDefiningOp<linalg::IndexOp>();
+    auto cast = index.getDefiningOp<arith::IndexCastOp>();
+    if (loop && !inRow[loop.getDim()] && !rows.isFunctionOfDim(loop.getDim()))
+      inRow.set(loop.getDim());
+    else if (cast && cast.getIn() == op.getBlock()->getArgument(0))
+      ++chosen;
+    else
+      return {};
+  }
+  return chosen == 1 && inRow.any() && inRow.count() + rows.getNumResults() == op.getNumLoops()
+             ? extract
+             : nullptr;
 }
 
 OpFoldResult uniformValueOf(Value tensor) {

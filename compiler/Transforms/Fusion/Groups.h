@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 #include <deque>
 
@@ -41,6 +42,9 @@ private:
   std::deque<FusionGroup> groups;
   llvm::DenseMap<mlir::Operation *, const FusionGroup *> membership;
 };
+
+/// The one access of a generic that does nothing but look up rows of a table, as an embedding does.
+mlir::tensor::ExtractOp lookupOf(mlir::linalg::GenericOp op);
 
 /// The one value that all elements of a tensor are known to have, or null.
 mlir::OpFoldResult uniformValueOf(mlir::Value tensor);

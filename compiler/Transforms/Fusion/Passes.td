@@ -22,7 +22,8 @@ def PrepareGraph : Pass<"hfusion-prepare-graph", "mlir::func::FuncOp"> {
   let dependentDialects = [
     "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
     "mlir::bufferization::BufferizationDialect", "mlir::hfusion::HFusionDialect",
-    "mlir::hivm::HIVMDialect", "mlir::linalg::LinalgDialect", "mlir::memref::MemRefDialect",
+    "mlir::hivm::HIVMDialect", "mlir::linalg::LinalgDialect", "mlir::math::MathDialect",
+    "mlir::memref::MemRefDialect",
     "mlir::tensor::TensorDialect"
   ];
 }

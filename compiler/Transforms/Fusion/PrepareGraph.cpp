@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -34,6 +35,28 @@ bool isProduct(Operation *op) { return isa<linalg::ContractionOpInterface>(op); 
 bool onlyArranges(Operation *op) {
   auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
   return generic && generic.getBlock()->getOperations().size() == 1;
+}
+
+/// 1 + tanh(x), the heart of GELU, is 2 / (1 + exp(-2x)): shorter, and free of cancellation.
+LogicalResult shortenOnePlusTanh(arith::AddFOp sum, PatternRewriter &rewriter) {
+  auto tanh = sum.getLhs().getDefiningOp<math::TanhOp>();
+  if (!tanh || !matchPattern(sum.getRhs(), m_OneFloat()) || !sum.getType().isF32())
+    return failure();
+  arrays::Builder b(sum.getLoc(), rewriter);
+  Value decay = b.create<math::ExpOp>(
+      b.create<arith::MulFOp>(tanh.getOperand(), arrays::constant(b, sum.getType(), -2)));
+  rewriter.replaceOpWithNewOp<arith::DivFOp>(sum, arrays::constant(b, sum.getType(), 2),
+                                             b.create<arith::AddFOp>(decay, sum.getRhs()));
+  return success();
+}
+
+/// Whether a producer should move into the body of its user.
+bool shouldInline(OpOperand *operand) {
+  Operation *producer = operand->get().getDefiningOp();
+  auto starts = [](Operation *op) { return &op->getRegion(0).front().front(); };
+  return onlyArranges(producer) ||
+         (isa_and_nonnull<linalg::GenericOp>(producer) && producer->hasOneUse() &&
+          isa<math::TanhOp>(starts(producer)) && isa<arith::AddFOp>(starts(operand->getOwner())));
 }
 
 /// A reshape between two generics keeps them apart, unless one takes on the finer shape.
@@ -103,8 +126,8 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
     linalg::populateFoldUnitExtentDimsPatterns(units, everywhere);
     apply(std::move(units));
 
-    linalg::populateElementwiseOpsFusionPatterns(
-        reshapes, [](OpOperand *operand) { return onlyArranges(operand->get().getDefiningOp()); });
+    linalg::populateElementwiseOpsFusionPatterns(reshapes, shouldInline);
+    reshapes.add(shortenOnePlusTanh);
     linalg::populateFoldReshapeOpsByExpansionPatterns(reshapes, shouldExpand);
     apply(std::move(reshapes));
   }

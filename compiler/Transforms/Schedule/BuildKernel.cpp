@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/AffineExprVisitor.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -27,7 +28,7 @@ using Index = GmView::Index;
 SmallVector<unsigned> naturalOrder(const TiledKernel &kernel) {
   std::map<SmallVector<unsigned>, unsigned> votes;
   for (const Step &step : kernel.steps)
-    if (step.axes == kernel.axes)
+    if (step.axes == kernel.axes && !step.transfer.rowStride)
       votes[step.op ? step.axisOfLoop : step.transfer.axisOfDim] += step.op ? 0 : 1;
   if (votes.empty())
     return axesIn(kernel.axes);
@@ -142,6 +143,41 @@ private:
     return tile != noTile && kernel.tiles[tile].axes == step.axes ? tile : noTile;
   }
 
+  /// Makes a step a load of whole rows, if all that its body does is look them up in a table.
+  bool becomesLookup(Step &step) {
+    auto op = cast<linalg::GenericOp>(step.op);
+    tensor::ExtractOp extract = lookupOf(op);
+    if (!extract)
+      return false;
+    GmView table = homes.viewOf(extract.getTensor());
+    step.transfer.view = {table.base, table.offset};
+    for (auto [index, dim] : llvm::zip(extract.getIndices(), table.dims))
+      if (auto loop = index.getDefiningOp<linalg::IndexOp>()) {
+        step.transfer.axisOfDim.push_back(step.axisOfLoop[loop.getDim()]);
+        step.transfer.view.dims.push_back({dim.size, dim.stride});
+      } else {
+        step.transfer.rowStride = dim.stride;
+      }
+    step.kind = Step::Kind::Load;
+    step.op = nullptr;
+    step.inits.clear();
+    kernel.pinned |= step.axes;
+    return true;
+  }
+
+  /// A body reads other tensors straight from GM.
+  void readThroughBuffers(linalg::GenericOp generic) {
+    generic.getBlock()->walk([&](Operation *op) {
+      if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+        Value source = homes.viewOf(extract.getTensor()).toMemRef(b);
+        IRRewriter(op).replaceOpWithNewOp<memref::LoadOp>(op, source, extract.getIndices());
+      } else if (auto dim = dyn_cast<tensor::DimOp>(op); dim && dim.getConstantIndex()) {
+        IRRewriter(op).replaceOp(op,
+                                 b.value(homes.sizeOf(dim.getSource(), *dim.getConstantIndex())));
+      }
+    });
+  }
+
   void add(linalg::GenericOp op, ArrayRef<unsigned> axisOfLoop) {
     Step step{.kind = Step::Kind::Generic,
               .loc = op.getLoc(),
@@ -160,6 +196,8 @@ private:
         [&](linalg::IndexOp index) { kernel.pinned |= axisBit(axisOfLoop[index.getDim()]); });
 
     TileId same = forwarded(op, step);
+    if (!becomesLookup(step))
+      readThroughBuffers(op);
     SmallVector<std::pair<TileId, Transfer>> stores;
     for (OpResult result : op->getResults()) {
       AffineMap map = op.getIndexingMapMatchingResult(result);

@@ -85,7 +85,7 @@ private:
   /// Loads a tile of a factor into L1 as it lies in GM, and says whether that is transposed.
   std::pair<Value, bool> loadFactor(const GmView &view, Index batch, Range rows, Range columns,
                                     int64_t mostRows, int64_t mostColumns) {
-    bool transposed = !isConstantIntValue(view.dims[2].stride, 1);
+    bool transposed = isTransposed(view);
     if (transposed)
       std::swap(mostRows, mostColumns);
     int64_t width = rowAlignment(view.element(), target);

@@ -22,6 +22,11 @@ struct Product {
   GmView::Index n() const { return b.dims[2].size; }
 };
 
+/// Whether the columns of a factor are dense, and not its rows.
+inline bool isTransposed(const GmView &factor) {
+  return !mlir::isConstantIntValue(factor.dims[2].stride, 1);
+}
+
 struct CubeTiling {
   int64_t m = 0, n = 0, k = 0;
   /// The rows of tiles that are walked column by column, so that their part of `a` stays in L2.

@@ -78,16 +78,6 @@ SmallVector<GmView> HostLowering::destinationsOf(OpResult result) {
 }
 
 LogicalResult HostLowering::lowerGroup(const FusionGroup &group) {
-  // A body reads other tensors straight from GM.
-  for (const FusionGroup::Member &member : group.members)
-    member.op->getRegion(0).walk([&](Operation *op) {
-      if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-        Value source = viewOf(extract.getTensor()).toMemRef(b);
-        IRRewriter(op).replaceOpWithNewOp<memref::LoadOp>(op, source, extract.getIndices());
-      } else if (auto dim = dyn_cast<tensor::DimOp>(op); dim && dim.getConstantIndex()) {
-        IRRewriter(op).replaceOp(op, b.value(sizeOf(dim.getSource(), *dim.getConstantIndex())));
-      }
-    });
   TiledKernel kernel = buildKernel(b, group, *this);
   linalg::LinalgOp matmul = waitingMatmuls.lookup(&group);
   waitingMatmuls.erase(&group);

@@ -13,6 +13,8 @@ inline constexpr TileId noTile = ~0u;
 struct Tile {
   mlir::Type element;
   AxisSet axes = 0;
+
+  bool operator==(const Tile &) const = default;
 };
 
 /// A tensor in GM, as a kernel sees it.
@@ -22,6 +24,8 @@ struct Transfer {
   AxisSet reversed = 0;
   /// For the partial results of a split reduction, the distance from one split's to the next's.
   GmView::Index splitStride;
+  /// For a load of the rows that its step's one input names, the distance from one row to the next.
+  GmView::Index rowStride;
 
   /// Whether the tile has to be transposed on chip, as a DMA cannot move the innermost axis.
   bool isTransposed() const {

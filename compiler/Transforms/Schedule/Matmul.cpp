@@ -29,7 +29,8 @@ public:
       : target(target), type(*hivm::dtypeOf(product.a.element())), m(nominal(product.m())),
         n(nominal(product.n())), k(nominal(product.k())),
         batch(getConstantIntValue(product.batch()).value_or(1)),
-        splittable(getConstantIntValue(product.k()).has_value()) {}
+        splittable(getConstantIntValue(product.k()).has_value()),
+        aTransposed(isTransposed(product.a)), bTransposed(isTransposed(product.b)) {}
 
   /// The tilings that fit, with their cycles.
   SmallVector<std::pair<double, CubeTiling>> tilings(bool maySplit) const {
@@ -96,10 +97,16 @@ private:
     double multiply = std::max(mmadCost(target, type, false, rows, part, columns).cycles,
                                mmadLoadCost(target, type, rows, part, columns).cycles) *
                       depth / part;
-    double load = 0;
-    for (int64_t bytes : {rows * depth * byteWidth(type), depth * columns * byteWidth(type)})
-      load += std::max(transferCost(target, Space::GM, Space::L1, bytes, Opcode::Nd2Nz).cycles,
-                       bytes * cores / (costs.l2GBps * perCycle));
+    // Short rows waste most of each request.
+    auto loading = [&](int64_t outer, int64_t inner, bool transposed) {
+      int64_t rowBytes = (transposed ? outer : inner) * byteWidth(type),
+              bytes = outer * inner * byteWidth(type);
+      return std::max({transferCost(target, Space::GM, Space::L1, bytes, Opcode::Nd2Nz).cycles,
+                       bytes * cores / (costs.l2GBps * perCycle),
+                       double(bytes / rowBytes * llvm::divideCeil(rowBytes, 512)) *
+                           costs.missRequestCycles * 0.5});
+    };
+    double load = loading(rows, depth, aTransposed) + loading(depth, columns, bTransposed);
     double drain = transferCost(target, Space::L0C, Space::GM, 4 * rows * columns).cycles;
     double steps = std::ceil(double(k) / depth / tiling.splits);
     double tile = steps * std::max(multiply, load);
@@ -116,7 +123,7 @@ private:
   const Target &target;
   DType type;
   int64_t m, n, k, batch;
-  bool splittable;
+  bool splittable, aTransposed, bTransposed;
 };
 
 class MatmulScheduler {
@@ -144,9 +151,10 @@ public:
     if (absorbed)
       addCandidates(candidates, fused, std::nullopt, /*maySplit=*/false);
     addCandidates(candidates, plain, reader, /*maySplit=*/true);
-    const Candidate *best = tuner.choose(candidates, op.getLoc());
     if (candidates.empty())
       return op.emitOpError("has no tiling that fits in L1 and L0C");
+    const Candidate *best = tuner.choose(candidates, op.getLoc());
+
     (best ? *best : candidates.front()).build(b);
     return success(scheduled);
   }
@@ -267,13 +275,15 @@ private:
         written.c = GmView::allocate(
             b, product.accumulator,
             {b.mul(b.index(tiling.splits), product.batch()), product.m(), product.n()});
-      Candidate candidate{.description = describe(product, tiling, reader.has_value()),
-                          .estimate = cycles,
-                          .instructions = model.instructions(tiling),
-                          .build = [this, written, chosen = tiling](IndexMath &into) {
-                            into.setLoc(op.getLoc());
-                            launchCubeKernel(into, tuner.nextName(), written, chosen, target);
-                          }};
+      Candidate candidate{
+          .description = describe(product, tiling, reader.has_value()),
+          .estimate = cycles,
+          .instructions = model.instructions(tiling),
+          .rounds = llvm::divideCeilSigned(model.tileCount(tiling), int64_t{target.cubeCores}),
+          .build = [this, written, chosen = tiling](IndexMath &into) {
+            into.setLoc(op.getLoc());
+            launchCubeKernel(into, tuner.nextName(), written, chosen, target);
+          }};
       if ((tiling.splits == 1 ||
            append(candidate, sumOfParts(b, written.c, product.c, tiling.splits))) &&
           (!reader || append(candidate, *reader)))

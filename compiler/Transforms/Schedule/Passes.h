@@ -7,8 +7,8 @@ namespace foothill {
 
 struct ScheduleOptions {
   /// Lowers a module of scheduled kernels, and fails if they do not fit the chip. If asked to
-  /// simulate, and the shapes are static, gives their cycles.
-  std::function<mlir::FailureOr<std::optional<uint64_t>>(mlir::ModuleOp, bool simulate)> price;
+  /// simulate, and the shapes are static, gives the cycles of each launch.
+  std::function<mlir::FailureOr<std::vector<uint64_t>>(mlir::ModuleOp, bool simulate)> price;
   bool multiBuffer = true;
   llvm::raw_ostream *explain = nullptr;
 };

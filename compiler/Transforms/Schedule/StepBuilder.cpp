@@ -141,6 +141,35 @@ void StepBuilder::load(const Step &step) {
     copy(buffer, from.axisOfDim, buffers[step.outputs[0]], order);
 }
 
+void StepBuilder::lookUp(const Step &step) {
+  const Transfer &table = step.transfer;
+  SmallVector<unsigned> order = axesIn(step.axes);
+  AxisSet rowAxes = kernel.tiles[step.inputs[0]].axes;
+  Value buffer = buffers[step.outputs[0]] = allocate(table.view.element(), order);
+  auto counts = llvm::map_to_vector(axesIn(rowAxes), [&](unsigned axis) { return sizes[axis]; });
+  b.loop(b.index(0), b.product(counts), b.index(1), [&](Index number) {
+    SmallVector<Index> position = b.digits(number, counts), first;
+    Value name = b.create<memref::LoadOp>(buffers[step.inputs[0]],
+                                          getValueOrCreateConstantIndexOp(b, b.getLoc(), position));
+    Value row = b.create<arith::IndexCastOp>(b.getIndexType(), name);
+    GmView source{table.view.base, b.add(table.view.offset, b.mul(row, table.rowStride))};
+    for (unsigned axis : order) {
+      size_t dim = llvm::find(table.axisOfDim, axis) - table.axisOfDim.begin();
+      if (dim == table.axisOfDim.size()) {
+        first.push_back(position[llvm::popcount(rowAxes & (axisBit(axis) - 1))]);
+        source.dims.push_back({b.index(1), table.rowStride});
+        continue;
+      }
+      first.push_back(b.index(0));
+      source.dims.push_back({sizes[axis], table.view.dims[dim].stride});
+      source.offset = b.add(source.offset, b.mul(offsets[axis], table.view.dims[dim].stride));
+    }
+    Value slot = b.create<memref::SubViewOp>(buffer, first, source.sizes(),
+                                             SmallVector<Index>(order.size(), b.index(1)));
+    b.create<hivm::LoadOp>(source.toMemRef(b), markDisjoint(slot));
+  });
+}
+
 void StepBuilder::store(const Step &step, AxisSet looping) {
   const Transfer &to = step.transfer;
   Index repeats = b.index(0);
@@ -262,7 +291,7 @@ void StepBuilder::carryScan(const Step &step) {
 void StepBuilder::build(const Step &step, AxisSet looping) {
   b.setLoc(step.loc);
   if (step.kind == Step::Kind::Load)
-    return load(step);
+    return step.transfer.rowStride ? lookUp(step) : load(step);
   if (step.kind == Step::Kind::Store)
     return store(step, looping);
   if (!has(step.outputs[0]))

@@ -35,6 +35,7 @@ private:
             llvm::ArrayRef<unsigned> toOrder);
 
   void load(const Step &step);
+  void lookUp(const Step &step);
   void store(const Step &step, AxisSet looping);
   void generic(const Step &step);
   void library(const Step &step);

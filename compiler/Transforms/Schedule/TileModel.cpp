@@ -111,12 +111,19 @@ int64_t TileModel::footprint(AxisSet whole, bool pipelined,
       held[tile] = copies * plain(tile);
   }
 
-  int64_t total = staging + scratch;
+  // The planner shifts buffers apart, so that their banks differ.
+  int64_t total = staging + scratch + burstBytes * 8;
   for (auto [index, step] : llvm::enumerate(kernel.steps))
     for (TileId tile : step.outputs) {
       total += held[tile];
       int64_t bytes = held[tile] ? 0 : plain(tile);
-      change[index] += bytes;
+      // An elementwise op may write over an input that nothing else needs.
+      bool inPlace =
+          step.kind == Step::Kind::Generic && llvm::any_of(step.inputs, [&](TileId input) {
+            return input != noTile && !held[input] && lastUse[input] == index &&
+                   kernel.tiles[input] == kernel.tiles[tile];
+          });
+      change[index + inPlace] += bytes;
       change[std::max<size_t>(index, lastUse[tile]) + 1] -= bytes;
     }
   int64_t live = 0, peak = 0;

@@ -136,6 +136,8 @@ private:
       elements *= size;
     }
     tiling.instructions = model.count(sizes, kernel.axes) * kernel.steps.size();
+    tiling.rounds = llvm::divideCeil(
+        model.count(sizes, kernel.axes & ~kernel.reduced) * kernel.splits, target.vectorCores);
     tiling.cramped = elements < efficientElements && 2 * model.footprint(sizes) > budget;
     return tiling;
   }

@@ -13,6 +13,7 @@ struct Tiling {
   int64_t capacity = 0;
   double estimate = 0;      ///< Cycles by formula.
   int64_t instructions = 0; ///< About how many the whole chip runs.
+  int64_t rounds = 1;       ///< The tiles that each core takes in turn.
   bool cramped = false;     ///< Whether UB is too full for tiles of an efficient size.
 };
 

@@ -1,8 +1,11 @@
 #include "compiler/Transforms/Schedule/Tuner.h"
 
 #include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Transforms/Schedule/Launch.h"
+#include "models/CostParameters.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -12,9 +15,30 @@ namespace foothill::schedule {
 
 /// A candidate that the formula puts this far behind the best is not worth a simulation.
 static constexpr double hopelessRatio = 1.5;
-/// What the simulations for one choice may run together. It bounds the time to compile.
-static constexpr int64_t instructionAllowance = 300'000;
-static constexpr size_t mostSimulations = 4;
+static constexpr size_t mostSimulations = 3;
+/// These bound the time to compile. A long kernel is simulated for its first rounds of tiles only,
+/// and one that is too long even so is left to the formula.
+static constexpr int64_t sampleInstructions = 10'000, mostInstructions = 200'000, fewestRounds = 4;
+
+static int64_t sampledRounds(int64_t rounds, int64_t sampling) {
+  return std::min(rounds, std::max(fewestRounds, llvm::divideCeilSigned(rounds, sampling)));
+}
+
+/// Cuts a kernel's loop over tiles short, and returns how many times longer it was.
+static double shorten(func::FuncOp kernel, int64_t sampling) {
+  std::optional<int64_t> blocks = hacc::blockDim(kernel);
+  auto loops = kernel.getOps<scf::ForOp>();
+  if (!blocks || loops.empty())
+    return 1;
+  scf::ForOp loop = *loops.begin();
+  int64_t rounds =
+      llvm::divideCeilSigned(getConstantIntValue(loop.getUpperBound()).value_or(0), *blocks);
+  int64_t kept = sampledRounds(rounds, sampling);
+  if (kept == rounds)
+    return 1;
+  loop.setUpperBound(OpBuilder(loop).create<arith::ConstantIndexOp>(loop.getLoc(), kept * *blocks));
+  return double(rounds) / double(kept);
+}
 
 std::string describeSizes(ArrayRef<IndexMath::Index> sizes) {
   auto text = [](IndexMath::Index size) {
@@ -39,7 +63,7 @@ void Tuner::explain(const Twine &line) const {
 
 /// Builds a candidate in a module of its own, whose entry takes all that it needs from the host.
 FailureOr<std::optional<uint64_t>> Tuner::probe(const Candidate &candidate, Location loc,
-                                                bool simulate) {
+                                                int64_t sampling) {
   if (!options.price)
     return std::optional<uint64_t>();
   llvm::SaveAndRestore keepNames(kernelCount);
@@ -54,7 +78,19 @@ FailureOr<std::optional<uint64_t>> Tuner::probe(const Candidate &candidate, Loca
   b.create<func::ReturnOp>();
   captureArguments(host);
   ScopedDiagnosticHandler quiet(loc.getContext(), [](Diagnostic &) { return success(); });
-  return options.price(*module, simulate);
+  SmallVector<double> scales;
+  for (auto kernel : module->getOps<func::FuncOp>())
+    if (kernel != host && sampling != 0)
+      scales.push_back(shorten(kernel, sampling));
+  FailureOr<std::vector<uint64_t>> launches = options.price(*module, sampling != 0);
+  if (failed(launches))
+    return failure();
+  if (launches->empty() || launches->size() != scales.size())
+    return std::optional<uint64_t>();
+  double total = 0, fixed = targetOf(*module).costs->launchCycles;
+  for (auto [cycles, scale] : llvm::zip(*launches, scales))
+    total += fixed + (double(cycles) - fixed) * scale;
+  return std::optional<uint64_t>(total);
 }
 
 const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, Location loc) {
@@ -62,10 +98,12 @@ const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, Location l
                     [](const Candidate &a, const Candidate &b) { return a.estimate < b.estimate; });
   size_t contenders = 0;
   int64_t instructions = 0;
+  int64_t sampling = 1 + candidates.front().instructions / sampleInstructions;
   for (const Candidate &candidate : candidates.take_front(mostSimulations)) {
-    instructions += candidate.instructions;
+    instructions +=
+        candidate.instructions / candidate.rounds * sampledRounds(candidate.rounds, sampling);
     if (candidate.estimate > hopelessRatio * candidates.front().estimate ||
-        instructions > instructionAllowance)
+        instructions > mostInstructions)
       break;
     ++contenders;
   }
@@ -77,7 +115,7 @@ const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, Location l
     bool simulate = contenders > 1 && index < contenders;
     std::string outcome = llvm::formatv("{0:F0} cycles by formula", candidate.estimate);
     if (simulate || !best) {
-      FailureOr<std::optional<uint64_t>> cycles = probe(candidate, loc, simulate);
+      FailureOr<std::optional<uint64_t>> cycles = probe(candidate, loc, simulate ? sampling : 0);
       if (failed(cycles))
         outcome = "does not fit";
       else if (*cycles)

@@ -10,6 +10,7 @@ struct Candidate {
   std::string description;
   double estimate = 0;      ///< Cycles by formula.
   int64_t instructions = 0; ///< About how many a simulation of it runs.
+  int64_t rounds = 1;       ///< The tiles that each core takes in turn.
   /// Builds its kernels, and their launches at the builder's place.
   std::function<void(IndexMath &)> build;
 };
@@ -31,8 +32,9 @@ public:
   bool isExplaining() const { return options.explain; }
 
 private:
+  /// `sampling` is 0 for no simulation, and otherwise how many times shorter the simulation may be.
   mlir::FailureOr<std::optional<uint64_t>> probe(const Candidate &candidate, mlir::Location loc,
-                                                 bool simulate);
+                                                 int64_t sampling);
 
   std::string entryName;
   const ScheduleOptions &options;

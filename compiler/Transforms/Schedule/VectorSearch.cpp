@@ -98,6 +98,7 @@ private:
     for (const auto &[kernel, tiling] : plan) {
       tiles.push_back(describeSizes(along(kernel.axes, tiling.sizes)));
       candidate.instructions += tiling.instructions;
+      candidate.rounds = std::max(candidate.rounds, tiling.rounds);
     }
     candidate.description = how + "tiles of " + llvm::join(tiles, ", ");
     candidate.build = [this, plan](IndexMath &into) {
