@@ -1,6 +1,7 @@
 #include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Transforms/Fusion/Groups.h"
 #include "compiler/Transforms/Legalize/Number.h"
 #include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Legalize/ScalarLegalizer.h"
@@ -85,7 +86,9 @@ bool isSingleVectorOp(linalg::GenericOp generic, const Target &target) {
 } // namespace
 
 void Context::remarkScalarWork(Operation *op) const {
-  if (!remarks)
+  // The scheduler loads the rows of a lookup by DMA.
+  auto generic = op->getParentOfType<linalg::GenericOp>();
+  if (!remarks || (generic && lookupOf(generic)))
     return;
   InFlightDiagnostic remark = emitRemark(op->getLoc());
   if (isa<linalg::GenericOp>(op))

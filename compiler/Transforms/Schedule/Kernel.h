@@ -4,6 +4,8 @@
 #include "compiler/Transforms/Fusion/Groups.h"
 #include "compiler/Transforms/Schedule/GmView.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 namespace foothill::schedule {
 
 using TileId = unsigned;
@@ -26,6 +28,11 @@ struct Transfer {
   GmView::Index splitStride;
   /// For a load of the rows that its step's one input names, the distance from one row to the next.
   GmView::Index rowStride;
+
+  /// Whether its innermost axis runs through adjacent elements.
+  bool isDense() const {
+    return !view.dims.empty() && mlir::isConstantIntValue(view.dims.back().stride, 1);
+  }
 
   /// Whether the tile has to be transposed on chip, as a DMA cannot move the innermost axis.
   bool isTransposed() const {

@@ -166,7 +166,7 @@ void StepBuilder::lookUp(const Step &step) {
     }
     Value slot = b.create<memref::SubViewOp>(buffer, first, source.sizes(),
                                              SmallVector<Index>(order.size(), b.index(1)));
-    b.create<hivm::LoadOp>(source.toMemRef(b), markDisjoint(slot));
+    b.create<hivm::LoadOp>(source.toMemRef(b), slot);
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include "models/CostParameters.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace foothill::schedule {
@@ -11,14 +13,14 @@ static constexpr int64_t longExtent = 1 << 14;
 /// The bytes at which GM rows move at nearly the full rate.
 static constexpr int64_t burstBytes = 512;
 
-static unsigned bitsOf(Type element) {
+static unsigned widthOf(Type element) {
   return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
 }
 
 static unsigned innermostOf(AxisSet axes) { return llvm::bit_width(axes) - 1; }
 
 int64_t rowAlignment(Type element, const Target &target) {
-  return 8 * target.memory(Space::UB).alignment / bitsOf(element);
+  return 8 * target.memory(Space::UB).alignment / widthOf(element);
 }
 
 TileModel::TileModel(const TiledKernel &kernel, const Target &target)
@@ -73,63 +75,111 @@ int64_t TileModel::footprint(const Sizes &sizes) const {
       unsigned axis = llvm::countr_zero(rest);
       elements *= llvm::alignTo(sizes[axis], axis == innermost ? alignment : 1);
     }
-    return elements * bitsOf(tile.element) / 8;
+    return elements * widthOf(tile.element) / 8;
   });
 }
 
 int64_t TileModel::footprint(AxisSet whole, bool pipelined,
                              function_ref<int64_t(const Tile &, unsigned)> bytesOf) const {
-  SmallVector<Scope> scopes = scopesOf(kernel, whole);
-  SmallVector<Scope> madeIn(kernel.tiles.size());
-  SmallVector<int64_t> held(kernel.tiles.size()), change(kernel.steps.size() + 1);
-  auto plain = [&](TileId id) {
-    return bytesOf(kernel.tiles[id], innermostOf(kernel.tiles[id].axes));
-  };
+  const Summary &known = summary(whole, pipelined);
+  auto bytes = llvm::map_to_vector(
+      known.shapes, [&](const auto &shape) { return bytesOf(shape.first, shape.second); });
+  int64_t peak = 0;
+  for (const SmallVector<int64_t> &load : known.loads)
+    peak = std::max(peak, std::inner_product(load.begin(), load.end(), bytes.begin(), int64_t{0}));
+  // The planner shifts buffers apart, so that their banks differ.
+  return peak + 8 * burstBytes;
+}
 
-  // A buffer is held throughout if a DMA rotates through it, or if an inner loop reads it.
-  int64_t staging = 0, scratch = 0;
+const TileModel::Summary &TileModel::summary(AxisSet whole, bool pipelined) const {
+  auto [entry, isNew] = summaries.try_emplace({whole, pipelined});
+  Summary &summary = entry->second;
+  if (!isNew)
+    return summary;
+  SmallVector<Scope> scopes = scopesOf(kernel, whole);
+  for (auto [step, scope, count] : llvm::zip(kernel.steps, scopes, passes)) {
+    auto *batch = llvm::find_if(summary.batches, [&](const Batch &other) {
+      const Step &example = *other.example;
+      return other.scope == scope && example.kind == step.kind && example.axes == step.axes &&
+             example.reduces == step.reduces && bitsOf(example) == bitsOf(step) &&
+             example.transfer.axisOfDim == step.transfer.axisOfDim &&
+             example.transfer.isDense() == step.transfer.isDense();
+    });
+    if (batch == summary.batches.end())
+      batch = &summary.batches.emplace_back(Batch{&step, scope});
+    ++batch->count;
+    batch->passes += count;
+  }
+  countBuffers(summary, scopes, pipelined);
+  return summary;
+}
+
+void TileModel::countBuffers(Summary &summary, ArrayRef<Scope> scopes, bool pipelined) const {
+  // changes[i] is what comes and goes just before step i.
+  SmallVector<SmallVector<std::pair<size_t, int64_t>, 2>> changes(kernel.steps.size() + 1);
+  auto occupy = [&](TileId id, int64_t copies, size_t first, size_t last,
+                    std::optional<unsigned> innermost = {}) {
+    std::pair shape(kernel.tiles[id], innermost.value_or(innermostOf(kernel.tiles[id].axes)));
+    size_t index = llvm::find(summary.shapes, shape) - summary.shapes.begin();
+    if (index == summary.shapes.size())
+      summary.shapes.push_back(shape);
+    changes[first].push_back({index, copies});
+    changes[last + 1].push_back({index, -copies});
+  };
+  size_t end = kernel.steps.size() - 1;
+
+  // A buffer is held throughout if a DMA rotates through it, or if an inner loop uses it.
+  SmallVector<Scope> madeIn(kernel.tiles.size());
+  SmallVector<int64_t> held(kernel.tiles.size());
   for (auto [index, step] : llvm::enumerate(kernel.steps)) {
     for (TileId tile : step.outputs) {
       madeIn[tile] = step.reduces ? std::min(scopes[index], Scope::Tile) : scopes[index];
-      if (step.reduces)
-        held[tile] = plain(tile);
+      held[tile] = step.reduces;
     }
-    for (TileId tile : step.operands())
-      if (madeIn[tile] < scopes[index])
-        held[tile] = std::max(held[tile], plain(tile));
+    SmallVector<TileId> operands = step.operands();
+    for (TileId tile : operands)
+      held[tile] = std::max<int64_t>(held[tile], madeIn[tile] < scopes[index]);
     if (step.op) {
       // The library's routines for these take scratch space of up to their input's size.
-      if ((step.reduces || step.kind != Step::Kind::Generic) && !step.operands().empty())
-        scratch = std::max(scratch, plain(step.operands().front()));
+      if ((step.reduces || step.kind != Step::Kind::Generic) && !operands.empty())
+        occupy(operands.front(), 1, index, index);
       continue;
     }
     TileId tile = step.kind == Step::Kind::Load ? step.outputs[0] : step.inputs[0];
     int64_t copies = pipelined && scopes[index] != Scope::Block ? 2 : 1;
     if (step.transfer.isTransposed() || step.transfer.reversed)
-      staging += copies * bytesOf(kernel.tiles[tile], step.transfer.axisOfDim.back());
+      occupy(tile, copies, 0, end, step.transfer.axisOfDim.back());
     else if (copies > 1)
-      held[tile] = copies * plain(tile);
+      held[tile] = copies;
   }
 
-  // The planner shifts buffers apart, so that their banks differ.
-  int64_t total = staging + scratch + burstBytes * 8;
   for (auto [index, step] : llvm::enumerate(kernel.steps))
     for (TileId tile : step.outputs) {
-      total += held[tile];
-      int64_t bytes = held[tile] ? 0 : plain(tile);
       // An elementwise op may write over an input that nothing else needs.
       bool inPlace =
           step.kind == Step::Kind::Generic && llvm::any_of(step.inputs, [&](TileId input) {
             return input != noTile && !held[input] && lastUse[input] == index &&
                    kernel.tiles[input] == kernel.tiles[tile];
           });
-      change[index + inPlace] += bytes;
-      change[std::max<size_t>(index, lastUse[tile]) + 1] -= bytes;
+      if (held[tile])
+        occupy(tile, held[tile], 0, end);
+      else
+        occupy(tile, 1, index + inPlace, std::max<size_t>(index, lastUse[tile]));
     }
-  int64_t live = 0, peak = 0;
-  for (int64_t delta : change)
-    peak = std::max(peak, live += delta);
-  return total + peak;
+  SmallVector<int64_t> load(summary.shapes.size());
+  for (const auto &atStep : changes) {
+    for (auto [shape, copies] : atStep)
+      load[shape] += copies;
+    summary.loads.insert(load);
+  }
+}
+
+double TileModel::bitsOf(const Step &step) const {
+  unsigned bits = 8;
+  for (TileId tile : llvm::concat<const TileId>(step.inputs, step.outputs))
+    if (tile != noTile)
+      bits = std::max(bits, widthOf(kernel.tiles[tile].element));
+  return bits;
 }
 
 TileModel::Work TileModel::workOf(const Step &step, const Sizes &sizes) const {
@@ -137,21 +187,16 @@ TileModel::Work TileModel::workOf(const Step &step, const Sizes &sizes) const {
   constexpr double vectorStart = 25, dmaStart = 150, dmaRow = 4, dmaLine = 128, vectorBytes = 256;
 
   auto mean = [&](unsigned axis) { return double(extents[axis]) / count(sizes, axisBit(axis)); };
-  double elements = 1, bits = 8;
+  double elements = 1, bits = bitsOf(step);
   for (AxisSet rest = step.axes; rest != 0; rest &= rest - 1)
     elements *= mean(llvm::countr_zero(rest));
-  for (TileId tile : llvm::concat<const TileId>(step.inputs, step.outputs))
-    if (tile != noTile)
-      bits = std::max<double>(bits, bitsOf(kernel.tiles[tile].element));
   double row = step.axes ? mean(innermostOf(step.axes)) : 1;
   double compute = vectorStart + elements / row * std::ceil(row * bits / 8 / vectorBytes);
   if (step.op)
     return {.vector = step.reduces ? 2 * compute + 10 * elements / row : compute};
 
   const Transfer &transfer = step.transfer;
-  double run = 1;
-  if (!transfer.axisOfDim.empty() && isConstantIntValue(transfer.view.dims.back().stride, 1))
-    run = mean(transfer.axisOfDim.back());
+  double run = transfer.isDense() ? mean(transfer.axisOfDim.back()) : 1;
   double runBytes = run * bits / 8;
   bool aligned = transfer.axisOfDim.empty() ||
                  sizes[transfer.axisOfDim.back()] * int64_t(bits) / 8 % burstBytes == 0;
@@ -166,24 +211,24 @@ TileModel::Work TileModel::workOf(const Step &step, const Sizes &sizes) const {
 }
 
 double TileModel::cycles(const Sizes &sizes) const {
-  AxisSet whole = wholeAxes(sizes);
-  SmallVector<Scope> scopes = scopesOf(kernel, whole);
   double tiles = double(count(sizes, kernel.axes & ~kernel.reduced)) * kernel.splits;
   double cores = std::min<double>(tiles, target.vectorCores);
   double rounds = std::ceil(tiles / cores);
   double inner = std::ceil(double(count(sizes, kernel.reduced)) / kernel.splits);
 
   Work core, once;
-  for (auto [index, step] : llvm::enumerate(kernel.steps)) {
-    Work work = workOf(step, sizes);
-    double runs = scopes[index] == Scope::Block ? 1 : rounds;
-    if (scopes[index] == Scope::ReductionTile)
-      runs *= inner * passes[index];
+  for (const Batch &batch : summary(wholeAxes(sizes), true).batches) {
+    Work work = workOf(*batch.example, sizes);
+    double runs = batch.scope == Scope::Block  ? batch.count
+                  : batch.scope == Scope::Tile ? batch.count * rounds
+                                               : batch.passes * rounds * inner;
     core.load += runs * work.load;
     core.store += runs * work.store;
     core.vector += runs * work.vector;
-    core.bytes += runs * work.bytes * (scopes[index] == Scope::Block ? cores : tiles / rounds);
-    once = {once.load + work.load, once.store + work.store, once.vector + work.vector};
+    core.bytes += runs * work.bytes * (batch.scope == Scope::Block ? cores : tiles / rounds);
+    once.load += batch.count * work.load;
+    once.store += batch.count * work.store;
+    once.vector += batch.count * work.vector;
   }
   double memory = core.bytes / (target.costs->memoryGBps * 1000 / target.clockMHz);
   double busiest = std::max({core.load, core.store, core.vector});
