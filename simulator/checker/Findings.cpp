@@ -25,7 +25,7 @@ Finding *Findings::add(const Site &site, const Identity &identity) {
     return nullptr;
   }
   errors |= identity.severity == Severity::Error;
-  entries.push_back({key, {.kind = identity.kind, .severity = identity.severity}, site});
+  entries.push_back({key, {.kind = identity.kind, .severity = identity.severity}, site, site});
   return &entries.back().finding;
 }
 
@@ -40,6 +40,16 @@ void Findings::take(Findings &other) {
   errors |= std::exchange(other.errors, false);
   other.entries.clear();
   other.index.clear();
+}
+
+void Findings::dropAfter(const Site &site, FindingKind kind) {
+  std::erase_if(entries, [&](const Entry &entry) {
+    return entry.finding.kind == kind && entry.first.block == site.block &&
+           entry.first.core == site.core && entry.first.tick > site.tick;
+  });
+  index.clear();
+  for (const Entry &entry : entries)
+    index.emplace(entry.key, index.size());
 }
 
 std::vector<Finding> Findings::finish() {

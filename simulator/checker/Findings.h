@@ -26,6 +26,8 @@ public:
   Finding *add(const Site &site, const Identity &identity);
   /// Adds another's findings after these, and empties it.
   void take(Findings &other);
+  /// Forgets the findings of a kind that began after a site, on its core.
+  void dropAfter(const Site &site, FindingKind kind);
   bool hasErrors() const { return errors; }
   /// Errors first. A race or a skipped instruction leaves bytes unwritten as a side effect, so
   /// uninitialised data is left out until those are mended.
@@ -53,6 +55,7 @@ private:
   struct Entry {
     Key key;
     Finding finding;
+    Site first;
     Site latest;
   };
 

@@ -65,7 +65,13 @@ PipeFlags::Flag &PipeFlags::find(const Modes &modes, int64_t id) {
   return flags[position - 1];
 }
 
-void PipeFlags::checkName(const Site &site, int64_t id) {
+void PipeFlags::Flag::take(Clock &into) {
+  if (misused)
+    tokens.visit([&](const Clock &clock) { into.join(clock); });
+  tokens.pop(into);
+}
+
+void PipeFlags::checkName(const Site &site, int64_t id, Flag &flag) {
   const Modes &modes = site.instruction->modes;
   const Target &target = findings.target;
   const CoreKind core = site.routine->core;
@@ -76,7 +82,9 @@ void PipeFlags::checkName(const Site &site, int64_t id) {
       finding->fix = concat("replace the set and its wait by ",
                             barrierOpText(modes.from == modes.to ? modes.from : Pipe::All));
     }
-  if (static_cast<uint64_t>(id) >= target.sync.flagIds)
+  const bool isOutOfRange = static_cast<uint64_t>(id) >= target.sync.flagIds;
+  flag.misused |= isOutOfRange;
+  if (isOutOfRange)
     if (Finding *finding = addMisuse(findings, site, BadId, "used")) {
       finding->message = concat("event id ", id, " is out of range: the flags from ", modes.from,
                                 " to ", modes.to, " have ids 0 to ", target.sync.flagIds - 1);
@@ -98,7 +106,7 @@ void PipeFlags::checkIssue(const Site &site, int64_t id) {
   Flag &flag = find(modes, id);
   const bool isSet = instruction.opcode == Opcode::SetFlag;
   if (isSet || !flag.setLast)
-    checkName(site, id);
+    checkName(site, id, flag);
   if (isSet && flag.setLast && flag.id == id) {
     flag.misused = true;
     if (Finding *finding = addMisuse(findings, site, DoubleSet, "set again")) {

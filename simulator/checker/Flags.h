@@ -32,6 +32,9 @@ public:
     int64_t id = 0;
     bool setLast = false; ///< Whether the last instruction issued on it was a set.
     bool misused = false;
+
+    /// Takes a set for a wait, and joins what the wait then knows into a clock.
+    void take(Clock &into);
   };
 
   explicit PipeFlags(Findings &findings) : findings(findings) {}
@@ -44,7 +47,7 @@ public:
   void visit(const ClockVisitor &visitor) const;
 
 private:
-  void checkName(const Site &site, int64_t id);
+  void checkName(const Site &site, int64_t id, Flag &flag);
 
   Findings &findings;
   std::vector<uint16_t> positions; ///< In `flags`, plus 1.

@@ -1,40 +1,33 @@
 #include "simulator/checker/LocalHistory.h"
 
-#include "simulator/checker/RaceReport.h"
-
 #include <bit>
 
 namespace foothill::checker {
 
 void LocalHistory::clear() {
-  for (unsigned pipe = 0; pipe < pipeCount; ++pipe) {
-    reads[pipe].clear();
-    writes[pipe].clear();
+  for (PipeLists &lists : pipes) {
+    lists.reads.clear();
+    lists.writes.clear();
   }
 }
 
-void LocalHistory::add(const MemoryAccess &access, const Box &box, const View &view,
-                       const PipeClocks &clocks, Findings &findings) {
-  const Clock &clock = clocks.of(access.pipe);
-  const bool isRead = access.kind == AccessKind::Read;
-  // To order a write after a read also orders it after the write that was read, so one finding
-  // stands for both.
-  Tick racingRead = 0;
-  auto search = [&](const std::array<List, pipeCount> &lists, Tick oldest) {
-    for (unsigned index = 0; index < pipeCount; ++index) {
-      const auto pipe = static_cast<Pipe>(index);
-      const Tick covered = std::max(oldest, clock[laneOf(access.core, pipe)]);
-      if (lists[index].hasAfter(covered) &&
-          !(pipe == access.pipe && ordersItself(findings.target.sync, pipe)))
-        racingRead =
-            std::max(racingRead, lists[index].findRaces(covered, access, box, view, findings));
-    }
-  };
-  if (!isRead)
-    search(reads, 0);
-  search(writes, racingRead);
-  (isRead ? reads : writes)[static_cast<size_t>(access.pipe)].append(access, box,
-                                                                     clocks.lastSync(access.pipe));
+void LocalHistory::findConflict(const MemoryAccess &access, const Box &box, const Clock &clock,
+                                const SyncRules &rules, Conflict &conflict) const {
+  for (const PipeLists &lists : pipes) {
+    if (lists.pipe == access.pipe && ordersItself(rules, access.pipe))
+      continue;
+    const Tick covered = clock[laneOf(access.core, lists.pipe)];
+    if (lists.writes.hasAfter(covered))
+      lists.writes.findConflict(covered, access.tick, box, conflict);
+    if (access.kind != AccessKind::Read && lists.reads.hasAfter(covered))
+      lists.reads.findConflict(covered, access.tick, box, conflict);
+  }
+}
+
+void LocalHistory::add(const MemoryAccess &access, const Box &box, Tick lastSync) {
+  auto found = std::ranges::find(pipes, access.pipe, &PipeLists::pipe);
+  PipeLists &lists = found != pipes.end() ? *found : pipes.emplace_back(PipeLists{access.pipe});
+  (access.kind == AccessKind::Read ? lists.reads : lists.writes).append(access, box, lastSync);
 }
 
 void LocalHistory::List::clear() {
@@ -44,27 +37,25 @@ void LocalHistory::List::clear() {
   limit = leastLimit;
 }
 
-Tick LocalHistory::List::findRaces(Tick covered, const MemoryAccess &access, const Box &box,
-                                   const View &view, Findings &findings) const {
+void LocalHistory::List::findConflict(Tick after, Tick own, const Box &box,
+                                      Conflict &conflict) const {
   const Range hull = box.hull();
-  Tick latest = 0;
-  for (size_t end = entries.size(); end > 0 && entries[end - 1].access.tick > covered;) {
+  if (conflict.earlier)
+    after = std::max(after, conflict.earlier->tick);
+  for (size_t end = entries.size(); end > 0 && entries[end - 1].access.tick > after;) {
     size_t group = --end / groupSize;
     if (!hulls[group].overlaps(hull)) {
       end = group * groupSize;
       continue;
     }
     const Entry &entry = entries[end];
-    if (entry.access.tick == access.tick || !entry.box.hull().overlaps(hull))
+    if (entry.access.tick == own || !entry.box.hull().overlaps(hull))
       continue;
     if (std::optional<Range> shared = firstOverlap(entry.box, box)) {
-      auto base = static_cast<int64_t>(view.value);
-      reportRace({entry.access, access, view.space, {shared->begin - base, shared->end - base}},
-                 findings);
-      latest = std::max(latest, entry.access.tick);
+      conflict = {&entry.access, *shared};
+      return;
     }
   }
-  return latest;
 }
 
 void LocalHistory::List::append(const MemoryAccess &access, const Box &box, Tick lastSync) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "simulator/checker/Findings.h"
 #include "simulator/checker/Region.h"
+#include "simulator/checker/Site.h"
 
 namespace foothill::checker {
 
@@ -11,9 +11,16 @@ class LocalHistory {
 public:
   void clear();
 
-  /// Reports the races of an access to some bytes of the buffer at `base`, and remembers it.
-  void add(const MemoryAccess &access, const Box &box, const View &view, const PipeClocks &clocks,
-           Findings &findings);
+  struct Conflict {
+    const MemoryAccess *earlier = nullptr; ///< Valid until the next `add`.
+    Range bytes;
+  };
+
+  /// Finds the latest access that races with this one, if it is later than the one in `conflict`.
+  void findConflict(const MemoryAccess &access, const Box &box, const Clock &clock,
+                    const SyncRules &rules, Conflict &conflict) const;
+  /// `lastSync` is that of the access's pipe.
+  void add(const MemoryAccess &access, const Box &box, Tick lastSync);
 
 private:
   struct Entry {
@@ -26,13 +33,11 @@ private:
     void clear();
     bool hasAfter(Tick tick) const { return newest > tick; }
     void append(const MemoryAccess &access, const Box &box, Tick lastSync);
-    /// Returns the tick of the latest entry that races, or 0.
-    Tick findRaces(Tick covered, const MemoryAccess &access, const Box &box, const View &view,
-                   Findings &findings) const;
+    void findConflict(Tick after, Tick own, const Box &box, Conflict &conflict) const;
 
   private:
     static constexpr size_t groupSize = 16;
-    static constexpr size_t leastLimit = 64;
+    static constexpr size_t leastLimit = 2 * groupSize;
 
     void widenHull(size_t index);
     void dropSuperseded();
@@ -43,8 +48,13 @@ private:
     size_t limit = leastLimit;
   };
 
-  std::array<List, pipeCount> reads;
-  std::array<List, pipeCount> writes;
+  /// For each pipe in use, as a core has few.
+  struct PipeLists {
+    Pipe pipe;
+    List reads;
+    List writes;
+  };
+  std::vector<PipeLists> pipes;
 };
 
 } // namespace foothill::checker

@@ -1,13 +1,14 @@
 #include "simulator/checker/RaceDetector.h"
 
+#include "simulator/checker/RaceReport.h"
+
 #include <unordered_set>
 
 namespace foothill::checker {
 
 void RaceDetector::startBlock() {
-  for (std::unique_ptr<LocalHistory> &history : histories)
-    if (history)
-      history->clear();
+  for (LocalHistory &history : histories)
+    history.clear();
   if (!cachedLines.empty())
     cachedLines.clear();
   scalarClock = nullptr;
@@ -31,15 +32,8 @@ void RaceDetector::check(const Issued &issued, const Site &site, const Footprint
 
 void RaceDetector::add(MemoryAccess &access, const View &view, std::span<const Box> boxes) {
   access.buffer = view.buffer;
-  if (isOnChip(view.space)) {
-    std::unique_ptr<LocalHistory> &history = histories[static_cast<size_t>(view.space)];
-    if (!history)
-      history = std::make_unique<LocalHistory>();
-    for (const Box &bits : boxes)
-      forEachByteBox(bits,
-                     [&](const Box &box) { history->add(access, box, view, clocks, findings); });
-    return;
-  }
+  if (isOnChip(view.space))
+    return addLocal(access, view, boxes);
   const GlobalBuffer &buffer = *buffers.find(view.value);
   if (!buffer.writable)
     return;
@@ -50,6 +44,36 @@ void RaceDetector::add(MemoryAccess &access, const View &view, std::span<const B
       else
         addToLog(access, buffer, view, box);
     });
+}
+
+void RaceDetector::addLocal(const MemoryAccess &access, const View &view,
+                            std::span<const Box> boxes) {
+  LocalHistory &history = histories[static_cast<size_t>(view.space)];
+  auto forEachBox = [&](auto visit) {
+    for (const Box &bits : boxes)
+      forEachByteBox(bits, visit);
+  };
+  // The fix for the latest race mends those that the racing pipe is itself ordered after.
+  std::optional<Clock> mended;
+  while (true) {
+    const Clock &clock = mended ? *mended : clocks.of(access.pipe);
+    LocalHistory::Conflict conflict;
+    forEachBox([&](const Box &box) {
+      history.findConflict(access, box, clock, findings.target.sync, conflict);
+    });
+    if (!conflict.earlier)
+      break;
+    const auto base = static_cast<int64_t>(view.value);
+    const Range bytes{conflict.bytes.begin - base, conflict.bytes.end - base};
+    reportRace({*conflict.earlier, access, view.space, bytes}, findings);
+    Clock fix =
+        clocks.release(conflict.earlier->pipe, std::max(access.tick - 1, conflict.earlier->tick));
+    fix.join(clock);
+    mended = fix;
+  }
+  if (mended && assumesFixes)
+    clocks.acquire(access.pipe, *mended, access.tick);
+  forEachBox([&](const Box &box) { history.add(access, box, clocks.lastSync(access.pipe)); });
 }
 
 /// The scalar unit reads a line at some time from when it first touches it, and its writes reach

@@ -74,11 +74,17 @@ std::optional<Range> firstOverlap(const Box &a, const Box &b) {
 void appendBitBoxes(const View &view, std::vector<Box> &boxes) {
   const int64_t bits = view.elementBits();
   Box box{static_cast<int64_t>(view.value * 8 + view.offset * uint64_t(bits)), bits};
+  uint64_t elements = 1;
+  bool isDense = true;
+  for (unsigned axis = view.rank; axis-- > 0; elements *= view.sizes[axis])
+    isDense &= view.sizes[axis] == 1 || view.strides[axis] == elements;
+  if (elements == 0)
+    return;
+  if (isDense)
+    return boxes.push_back({box.begin, static_cast<int64_t>(elements) * bits});
+
   std::array<Axis, maxRank> axes;
   unsigned count = 0;
-  for (unsigned axis = 0; axis < view.rank; ++axis)
-    if (view.sizes[axis] == 0)
-      return;
   for (unsigned axis = view.rank; axis-- > 0;) {
     if (view.sizes[axis] == 1 || view.strides[axis] == 0)
       continue;

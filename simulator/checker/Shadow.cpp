@@ -120,7 +120,7 @@ bool Shadow::isDefined(Range bits) const {
 bool Shadow::isDefined(const Box &bits) const {
   // One pass over the hull is cheaper than many short rows, and mostly settles it.
   constexpr int64_t densePitch = 8 * 1024;
-  if (bits.rows > 1 && bits.pitch <= densePitch && originBit == 0 && isDefined(bits.hull()))
+  if (bits.rows > 1 && bits.pitch <= densePitch && isOnChip() && isDefined(bits.hull()))
     return true;
   for (int64_t row = 0; row < bits.rows; ++row)
     if (!isDefined(bits.row(row)))
@@ -142,7 +142,7 @@ void Shadow::set(Range bits, bool defined) {
 }
 
 void Shadow::set(const Box &bits, bool defined) {
-  if (defined && bits.rows > 1 && originBit == 0 && isDefined(bits))
+  if (defined && bits.rows > 1 && isOnChip() && isDefined(bits))
     return;
   for (int64_t row = 0; row < bits.rows; ++row)
     set(bits.row(row), defined);

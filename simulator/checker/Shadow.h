@@ -8,8 +8,8 @@
 namespace foothill::checker {
 
 /// Which bits of a memory hold defined values: at first none. It keeps a bit for each byte, and a
-/// table of the few bytes of packed i1 that are defined in part. Positions count bits from
-/// `origin`, a byte address. Threads may work on different whole bytes at once.
+/// table of the few bytes of packed i1 that are defined in part. Positions are addresses in bits,
+/// and the memory starts at byte `origin`. Threads may work on different whole bytes at once.
 class Shadow {
 public:
   Shadow(uint64_t origin, uint64_t bytes);
@@ -24,6 +24,8 @@ public:
   void clear(uint64_t usedBytes);
 
 private:
+  /// Only then is no other thread at work between the rows of a box.
+  bool isOnChip() const { return originBit == 0; }
   /// The first byte of a range in the given state, or its end.
   int64_t findByte(Range bytes, bool defined) const;
   void setBytes(Range bytes, bool defined);

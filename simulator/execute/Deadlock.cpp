@@ -48,6 +48,8 @@ public:
   }
 
   void report() {
+    // Sets pile up behind a wait that never passes.
+    findings.dropAfter(root->site, FindingKind::FlagMisuse);
     Finding *finding = findings.add(root->site, {FindingKind::Deadlock});
     if (!finding)
       return;

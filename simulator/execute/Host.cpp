@@ -35,6 +35,7 @@ public:
     report.checked = run.options.check;
     report.findings = run.findings.finish();
     report.prints = std::move(run.prints);
+    report.remarks = std::move(run.remarks);
     if (chip)
       report.timing = chip->finish();
     result.writtenBuffers = run.buffers.writtenAddresses();

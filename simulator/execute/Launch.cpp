@@ -55,6 +55,7 @@ Launch::Launch(Run &run, LaunchPlan launchPlan) : run(run), plan(std::move(launc
   if (run.options.schedule == Schedule::Random)
     random.emplace(run.options.seed);
   lent.resize(shape.cores());
+  timedToEnd.resize(shape.cores());
 }
 
 std::span<const TimedInstruction> Launch::next(unsigned core) {
@@ -70,6 +71,8 @@ std::span<const TimedInstruction> Launch::next(unsigned core) {
   }
   lent[core].clear();
   lent[core].swap(stream);
+  if (lent[core].empty())
+    timedToEnd[core] = true;
   return lent[core];
 }
 
@@ -94,6 +97,11 @@ bool Launch::finish() {
       run.addPrint(std::move(line));
   }
   run.buffers.restrictWrites(std::nullopt);
+  if (run.options.timing && !halted && run.remarks.empty() &&
+      std::ranges::count(timedToEnd, false) != 0)
+    run.remarks.push_back(concat("the simulated time of ", plan.shape.kernel->name,
+                                 " is cut short: a pipe's queue fills up behind a wait whose set "
+                                 "is issued later, which can hang the chip"));
   return !halted;
 }
 

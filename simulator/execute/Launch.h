@@ -37,6 +37,7 @@ private:
   std::vector<uint32_t> firstOpen;   ///< Each slot's first block that is not known to be finished.
   std::vector<uint64_t> generations; ///< Of each all-block flag.
   std::vector<std::vector<TimedInstruction>> lent;
+  std::vector<bool> timedToEnd; ///< For each core, whether the timing model took all its work.
   std::optional<std::mt19937_64> random;
   bool serial = false;
   bool hasAllBlockFlags = false;

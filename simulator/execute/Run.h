@@ -52,6 +52,7 @@ struct Run {
   GlobalBuffers buffers;
   Findings findings;
   std::vector<std::string> prints;
+  std::vector<std::string> remarks;
   WorkerPool workers;
   uint64_t instructions = 0;
   uint64_t launches = 0;

@@ -72,7 +72,7 @@ Slot::Slot(Run &run, const LaunchPlan &plan, Locks &locks, unsigned index)
     const uint32_t routine = kind == CoreKind::Cube ? shape.kernel->cube : shape.kernel->vector;
     PipedCore &core = cores.emplace_back(run, run.routines[routine], seat, findings, prints);
     if (run.options.check)
-      core.races.emplace(core.clocks, core.core.buffers, log, findings);
+      core.races.emplace(core.clocks, /*assumesFixes=*/!delayed, core.core.buffers, log, findings);
   }
   startBlock();
 }
@@ -258,7 +258,7 @@ void Slot::retire(PipedCore &core, const Operation &operation, const Clock &issu
     if (core.races)
       core.races->flushCache();
   } else {
-    // The library drains the pipes before it prints or asserts.
+    // A Print or an Assert sees all that has retired, whatever the schedule.
     if (opcode != Opcode::Identify)
       stop();
     core.core.runScalar(operation);
@@ -324,8 +324,7 @@ void Slot::retireSync(PipedCore &core, const Operation &operation) {
     return crossFlags.set(operation.site, operation.id(), clock);
   }
   case Opcode::WaitFlag:
-    return core.flags.find(operation.modes(), operation.id())
-        .tokens.pop(clocks.receive(pipe, tick));
+    return core.flags.find(operation.modes(), operation.id()).take(clocks.receive(pipe, tick));
   case Opcode::CrossWait:
     return crossFlags.take(operation.site, operation.id(), pipe, clocks.receive(pipe, tick));
   case Opcode::Lock:

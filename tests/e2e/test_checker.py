@@ -67,7 +67,8 @@ def test_a_late_schedule_shows_a_race_as_a_wrong_value(foothill, without):
 @pytest.mark.parametrize("without", ["load", "add", "store"])
 def test_the_suggested_ops_mend_the_race(foothill, without):
     source = doubling(without)
-    fix = foothill.check(source).report["findings"][0]["fix"]
+    (finding,) = foothill.check(source).report["findings"]
+    fix = finding["fix"]
     lines = source.splitlines()
     place = int(re.search(r"before line (\d+)", fix)[1]) - 1
     lines[place:place] = re.findall(r"`(.*?)`", fix)
@@ -134,7 +135,7 @@ def test_the_outside_cases(foothill, shared):
         ("amort_128_clean", ["2=4"], set()),
         ("amort_4096_clean", [], set()),
         ("coalesced_clean", ["2=5000"], set()),
-        ("strided_clean", ["2=5000"], set()),
+        ("strided_clean", [], set()),
         ("seeded_on_clean", ["4=7000", "5=5000"], set()),
         ("seeded_on_raw", ["4=7000", "5=5000"], set()),
         # Its publisher took the barriers between dependent vector ops out of the one above.
@@ -145,3 +146,11 @@ def test_kernels_that_the_vendor_synchronised(foothill, shared, name, arguments,
     path = shared / "dumps" / "hivm-synced" / f"{name}.npuir.mlir"
     flags = [word for argument in arguments for word in ("--arg", argument)]
     assert foothill.check(path, "--blocks", 4, *flags, outputs=False).errors == expected
+
+
+def test_the_vendors_mixed_attention_kernel(foothill, shared):
+    """Two chunks of one sequence of 100 tokens, on two heads."""
+    arguments = [None] * 17 + [np.array([0, 100]), np.array([[0, 0], [0, 1]])]
+    arguments += [None, 100, None, 100]
+    path = shared / "dumps" / "hivm-synced" / "chunk_kda_kernel_clean.npuir.mlir"
+    foothill.check(path, "--grid", "2,2,1", args=arguments, outputs=False).assert_clean()

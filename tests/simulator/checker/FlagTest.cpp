@@ -17,6 +17,17 @@ TEST_F(Flags, ADoubleSetIsOneFinding) {
   EXPECT_THAT(finding().message, HasSubstr("set twice"));
 }
 
+TEST_F(Flags, ADoubleSetIsNotAlsoARace) {
+  EXPECT_EQ(misuse, check([](Parts &k) {
+              for (const Operand &tile : {k.a, k.b}) {
+                k.core.move(k.tile(k.x), tile);
+                k.core.setFlag(MTE2, V);
+              }
+              k.core.waitFlag(MTE2, V);
+              k.core.elementwise(Function::Add, {k.a, k.b}, k.c);
+            }));
+}
+
 TEST_F(Flags, IdsBelongToAPairOfPipes) {
   EXPECT_EQ(clean, check([](Parts &k) {
               k.core.setFlag(MTE2, V);
@@ -94,8 +105,10 @@ TEST_F(Flags, ACrossCoreSetThatNoWaitTakes) {
 
 TEST_F(Deadlocks, AWaitOnAnotherId) {
   EXPECT_EQ(deadlock, check([](Parts &k) {
-              k.core.setFlag(MTE2, V, 0);
-              k.core.waitFlag(MTE2, V, 1);
+              k.core.loop(0, 4, [&](Operand) {
+                k.core.setFlag(MTE2, V, 0);
+                k.core.waitFlag(MTE2, V, 1);
+              });
             }));
   EXPECT_EQ(finding().message,
             "deadlock: pipe V waits for flag MTE2->V event 1, which nothing sets");
@@ -174,6 +187,18 @@ TEST_F(Deadlocks, ABlockThatSkipsItsLock) {
                           },
                           2));
   EXPECT_THAT(finding().message, HasSubstr("stays at ticket 0"));
+}
+
+TEST_F(Deadlocks, AQueueThatFillsOnlyInTheTimingModelIsRemarkedOn) {
+  options = {};
+  for (int64_t queued : {2, 1000}) {
+    EXPECT_EQ(clean, check([&](Parts &k) {
+                k.core.waitFlag(MTE2, V);
+                k.core.loop(0, queued, [&](Operand) { k.core.barrier(V); });
+                k.core.setFlag(MTE2, V);
+              }));
+    EXPECT_EQ(last->result.report.remarks.size(), queued == 2 ? 0U : 1U);
+  }
 }
 
 TEST_F(Deadlocks, AreFoundWithTheCheckerOffAndTimingOn) {

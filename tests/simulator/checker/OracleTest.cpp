@@ -277,6 +277,7 @@ TEST(Oracle, AgreesWithTheChecker) {
   const unsigned cases = asked ? std::stoul(asked) : 400;
   unsigned deadlocked = 0;
   unsigned racy = 0;
+  unsigned sound = 0;
   unsigned exposed = 0;
   for (unsigned seed = 0; seed < cases; ++seed) {
     const Target &target = seed % 3 == 0 ? ascend950() : ascend910();
@@ -288,7 +289,8 @@ TEST(Oracle, AgreesWithTheChecker) {
     ASSERT_FALSE(checked.errors().contains(FindingKind::OutOfBounds)) << checked.text();
     ASSERT_EQ(checked.errors().contains(FindingKind::Deadlock), verdict.deadlock) << checked.text();
     deadlocked += verdict.deadlock;
-    if (verdict.deadlock)
+    // Which set a wait takes is undefined on a flag that is set twice.
+    if (verdict.deadlock || checked.errors().contains(FindingKind::FlagMisuse))
       continue;
     ASSERT_EQ(checked.errors().contains(FindingKind::Race), !verdict.races.empty())
         << checked.text();
@@ -303,13 +305,14 @@ TEST(Oracle, AgreesWithTheChecker) {
                  checked.buffers;
     ASSERT_FALSE(differs && verdict.races.empty());
     racy += !verdict.races.empty();
+    sound += verdict.races.empty();
     exposed += differs;
   }
   std::printf("%u cases: %u deadlock, %u race (%u with a wrong value), %u are clean\n", cases,
-              deadlocked, racy, exposed, cases - deadlocked - racy);
+              deadlocked, racy, exposed, sound);
   EXPECT_GT(deadlocked, cases / 100);
   EXPECT_GT(exposed, cases / 20);
-  EXPECT_GT(cases - deadlocked - racy, cases / 5);
+  EXPECT_GT(sound, cases / 5);
 }
 
 } // namespace

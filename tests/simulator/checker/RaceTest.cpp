@@ -36,6 +36,29 @@ TEST_F(Races, RepeatsMergeAndNameTheIteration) {
   EXPECT_THAT(finding().notes[1].message, HasSubstr("at index 0 of the loop"));
 }
 
+TEST_F(Races, OneMissingFlagIsOneFinding) {
+  EXPECT_EQ(race, check([](Parts &k) {
+              k.core.loop(0, 4, [&](Operand i) {
+                k.core.move(k.tile(k.x, i), k.a);
+                k.core.sync(MTE2, V);
+                k.core.elementwise(Function::Exp, {k.a}, k.a);
+                k.core.sync(V, MTE3);
+                k.core.move(k.a, k.tile(k.y, i));
+              });
+            }));
+  ASSERT_EQ(last->findings().size(), 1U) << last->text();
+  EXPECT_THAT(finding().fix, HasSubstr("<PIPE_MTE3>, <PIPE_MTE2>"));
+}
+
+TEST_F(Races, TwoMissingFlagsAreTwoFindings) {
+  check([](Parts &k) {
+    k.core.elementwise(Function::Exp, {k.a}, k.b);
+    k.core.move(k.a, k.tile(k.y));
+    k.core.move(k.tile(k.x), k.a);
+  });
+  EXPECT_EQ(last->findings().size(), 2U) << last->text();
+}
+
 TEST_F(Races, TheFixAvoidsIdsInUse) {
   check([](Parts &k) {
     k.core.sync(MTE2, V, 0);
