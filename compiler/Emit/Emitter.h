@@ -126,7 +126,7 @@ private:
 
   // Scalars.cpp
   bool emitScalar(mlir::Operation *op);
-  Reg convert(Operand source, DType result, Modes modes = {.wrap = true});
+  Reg convert(const Operand &source, DType result, Modes modes = {.wrap = true});
   Operand readAs(Operand operand, bool isUnsigned);
   Operand extended(mlir::Value value, bool isUnsigned);
   std::optional<Reg> emitConversion(mlir::Operation *op);
@@ -159,7 +159,7 @@ private:
   void issueStore(Instruction instruction);
   void setAtomic(Instruction &instruction, mlir::hivm::AtomicKind kind);
   Instruction moveOf(mlir::Value source, mlir::Value destination);
-  void addPadding(Instruction &move, Operand value, Reg left, std::optional<Reg> right);
+  void addPadding(Instruction &move, const Operand &value, Reg left, std::optional<Reg> right);
   void fillBuffer(mlir::Value view, mlir::Value value, mlir::Value condition);
   Operand fillValue(mlir::Value value, const Operand &destination);
   template <typename Op>

@@ -66,7 +66,7 @@ static Rounding roundingOf(arith::TruncFOp op) {
       op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even))];
 }
 
-Reg RoutineEmitter::convert(Operand source, DType result, Modes modes) {
+Reg RoutineEmitter::convert(const Operand &source, DType result, Modes modes) {
   modes.function = Function::Convert;
   return code.apply(modes, result, source);
 }
@@ -169,7 +169,7 @@ void RoutineEmitter::emitSelect(Operation *op) {
 std::optional<Reg> RoutineEmitter::emitConversion(Operation *op) {
   Value input = op->getOperand(0);
   DType type = *dtypeOf(op->getResult(0).getType());
-  auto toInteger = [&](Operand source, bool isUnsigned, Modes modes) {
+  auto toInteger = [&](const Operand &source, bool isUnsigned, Modes modes) {
     DType wanted = isUnsigned ? asUnsigned(type) : type;
     Reg result = convert(source, wanted, modes);
     return wanted == type ? result : convert(inRegister(result, wanted), type);

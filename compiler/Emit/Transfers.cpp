@@ -69,7 +69,7 @@ Instruction RoutineEmitter::moveOf(Value source, Value destination) {
   return {.opcode = Opcode::Move, .inputs = {from}, .outputs = {to}};
 }
 
-void RoutineEmitter::addPadding(Instruction &move, Operand value, Reg left,
+void RoutineEmitter::addPadding(Instruction &move, const Operand &value, Reg left,
                                 std::optional<Reg> right) {
   const Operand rows = move.outputs.front();
   if (rows.sizes.empty())

@@ -6,75 +6,37 @@ each value's magnitude keeps it from overflowing.
 """
 
 import math
-import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
-FLOATS = ["f32", "f32", "f16", "bf16"]
-INTEGERS = ["i8", "i16", "i32", "i32", "i64"]
-TYPES = [*FLOATS, *FLOATS, *INTEGERS, "i1"]
-SMALL_EXTENTS = [1, 1, 2, 3, 4, 5, 7, 8, 13, 16, 17, 31, 32, 33, 64]
-LARGE_EXTENTS = [127, 128, 257, 1000, 1021, 4099, 50021, 70001]
-MOST_ELEMENTS = 160_000
-MOST_RANK = 5
+from graph_writer import (
+    MOST_ELEMENTS,
+    MOST_RANK,
+    SMALL_EXTENTS,
+    TYPES,
+    Extent,
+    GraphWriter,
+    Shape,
+    Value,
+    count,
+    listed,
+    tensor_type,
+)
+
 LARGEST_FLOAT = 1000.0
 
 
-@dataclass(frozen=True)
-class Extent:
-    size: int
-    name: str = ""  # The index value that holds it, if it is dynamic.
-
-    def __str__(self) -> str:
-        return self.name or str(self.size)
-
-
-Shape = tuple[Extent, ...]
-
-
-def count(shape: Shape) -> int:
-    return math.prod(extent.size for extent in shape)
-
-
-def tensor_type(shape: Shape, element: str) -> str:
-    return f"tensor<{''.join('?x' if e.name else f'{e.size}x' for e in shape)}{element}>"
-
-
-def listed(items: Sequence[object]) -> str:
-    return f"[{', '.join(map(str, items))}]"
-
-
-@dataclass(frozen=True)
-class Value:
-    name: str
-    shape: Shape
-    element: str
-    bound: float
-    exact: bool = True
-
-    @property
-    def type(self) -> str:
-        return tensor_type(self.shape, self.element)
-
-    @property
-    def is_float(self) -> bool:
-        return "f" in self.element
-
-
-class Graph:
+class Graph(GraphWriter):
     """The graph of a seed. With fewer `steps` it is a prefix of the same graph."""
 
     def __init__(self, seed: int, steps: int | None = None) -> None:
-        self.random = random.Random(seed)
-        self.lines: list[str] = []
-        self.arguments: list[Value] = []
-        self.used: set[str] = set()
+        super().__init__(seed)
         self.steps = self.random.randint(1, 10)
-        self.values = [self.first_argument()]
         rules: list[Callable[[Value], Value | None]] = [
             *[self.unary, self.binary, self.binary, self.cast, self.reduce] * 2,
             *[self.select, self.broadcast, self.transpose, self.normalize, self.extreme],
             *[self.concat, self.slice, self.insert, self.collapse, self.expand, self.matmul],
+            *[self.divide, self.scan, self.flip, self.pad, self.gather, self.generic],
         ]
         while len(self.values) <= (steps or self.steps):
             recent = self.values[-1:] if self.random.random() < 0.7 else self.values
@@ -82,135 +44,6 @@ class Graph:
             if result := self.random.choice(rules)(source):
                 self.used.add(source.name)
                 self.values.append(result)
-
-    def text(self) -> str:
-        results = [value for value in self.values[1:] if value.name not in self.used]
-        types = ", ".join(value.type for value in results)
-        arguments = ", ".join(f"{value.name}: {value.type}" for value in self.arguments)
-        body = [*self.lines, f"return {', '.join(value.name for value in results)} : {types}"]
-        header = f"// {' '.join(self.flags())}\nfunc.func @graph({arguments}) -> ({types}) {{\n"
-        return header + "".join(f"  {line}\n" for line in body) + "}\n"
-
-    def flags(self) -> list[str]:
-        return [
-            f"--arg={index}=random:{'x'.join(str(extent.size) for extent in value.shape)}"
-            for index, value in enumerate(self.arguments)
-            if "?" in value.type
-        ]
-
-    # Writing ops.
-
-    def define(self, text: str, results: str = "") -> str:
-        name = f"%v{len(self.lines)}"
-        self.lines.append(f"{name}{results} = {text}")
-        return name
-
-    def argument(self, shape: Shape, element: str) -> Value:
-        bound = 1 if "f" in element or element == "i1" else 7
-        self.arguments.append(Value(f"%a{len(self.arguments)}", shape, element, bound))
-        return self.arguments[-1]
-
-    def extent(self, room: int) -> Extent:
-        choices = LARGE_EXTENTS if self.random.random() < 0.25 else SMALL_EXTENTS
-        return Extent(self.random.choice([n for n in choices if n <= room] or [1]))
-
-    def first_argument(self) -> Value:
-        extents: list[Extent] = []
-        for _ in range(self.random.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 4, MOST_RANK])):
-            extents.append(self.extent(MOST_ELEMENTS // count(tuple(extents))))
-        self.random.shuffle(extents)
-        if self.random.random() < 0.25:
-            for axis, extent in enumerate(extents):
-                if self.random.random() < 0.6:
-                    extents[axis] = replace(extent, name=f"%n{axis}")
-        value = self.argument(tuple(extents), self.random.choice(TYPES))
-        for axis, extent in enumerate(extents):
-            if extent.name:
-                position = self.constant(axis, "index")
-                self.lines.append(f"{extent} = tensor.dim {value.name}, {position} : {value.type}")
-        return value
-
-    def constant(self, number: float, element: str) -> str:
-        return self.define(
-            f"arith.constant {float(number) if 'f' in element else int(number)} : {element}"
-        )
-
-    def empty(self, shape: Shape, element: str) -> str:
-        sizes = ", ".join(extent.name for extent in shape if extent.name)
-        return self.define(f"tensor.empty({sizes}) : {tensor_type(shape, element)}")
-
-    def named(self, op: str, inputs: Sequence[Value | float], like: Value, tail: str = "") -> Value:
-        """An op in linalg's form, with a result like `like`. Numbers become scalar operands."""
-        element = next((x.element for x in inputs[::-1] if isinstance(x, Value)), like.element)
-        names = [x.name if isinstance(x, Value) else self.constant(x, element) for x in inputs]
-        types = [x.type if isinstance(x, Value) else element for x in inputs]
-        init = self.empty(like.shape, like.element)
-        name = self.define(
-            f"{op} ins({', '.join(names)} : {', '.join(types)}) outs({init} : {like.type}) "
-            + (tail or f"-> {like.type}")
-        )
-        return replace(like, name=name)
-
-    def apply(self, function: str, inputs: Sequence[Value | float], like: Value) -> Value:
-        dialect, name = function.split(".")
-        kind = "unary" if len(inputs) == 1 else "binary"
-        op = f"{dialect}.elemwise_{kind} {{fun = #{dialect}.{kind}_fn<{name}>}}"
-        return self.named(op, inputs, like)
-
-    def partner(self, x: Value, exact: bool = False) -> Value:
-        """Another value of the same type: an earlier one, a new argument, or a broadcast one."""
-        known = [
-            y
-            for y in self.values
-            if (y.shape, y.element) == (x.shape, x.element) and (y.exact or not exact)
-        ]
-        choice = self.random.random()
-        if known and choice < 0.3:
-            return self.random.choice(known)
-        added = [axis for axis in range(len(x.shape)) if self.random.random() < 0.5]
-        if choice < 0.65 or not added:
-            return self.argument(x.shape, x.element)
-        kept = tuple(e for axis, e in enumerate(x.shape) if axis not in added)
-        return self.spread(self.argument(kept, x.element), x.shape, added)
-
-    def spread(self, x: Value, shape: Shape, added: Sequence[int]) -> Value:
-        like = replace(x, shape=shape)
-        return self.named("linalg.broadcast", [x], like, f"dimensions = {listed(added)}")
-
-    def fold(self, x: Value, axes: Sequence[int], sums: bool) -> Value:
-        if x.element == "i1":
-            combiner, start = self.random.choice([("ori", 0), ("andi", 1)])
-        elif sums:
-            combiner, start = "addf" if x.is_float else "addi", self.random.choice([0, 0, 1])
-        else:
-            largest = self.random.random() < 0.5
-            combiner = ("max" if largest else "min") + ("imumf" if x.is_float else "si")
-            start = -100 if largest else 100
-        shape = tuple(e for axis, e in enumerate(x.shape) if axis not in axes)
-        bound = x.bound * (count(x.shape) // count(shape)) + 1 if sums else x.bound
-        like = Value("", shape, x.element, bound, x.exact and not (sums and x.is_float))
-        init = self.named("linalg.fill", [start], like)
-        name = self.define(
-            f"linalg.reduce {{ arith.{combiner} }} ins({x.name} : {x.type}) "
-            f"outs({init.name} : {init.type}) dimensions = {listed(axes)}"
-        )
-        return replace(like, name=name)
-
-    def some_axes(self, x: Value) -> list[int]:
-        rank = len(x.shape)
-        return sorted(self.random.sample(range(rank), self.random.choice([1, 1, rank // 2 + 1])))
-
-    def window(self, x: Value) -> tuple[Shape, str]:
-        offsets, sizes, steps = [], [], []
-        for extent in x.shape:
-            whole = extent.name or self.random.random() < 0.4
-            step = 1 if whole else self.random.choice([1, 1, 1, 2, 3])
-            first = 0 if whole else self.random.randrange(extent.size)
-            most = (extent.size - first + step - 1) // step
-            offsets.append(first)
-            sizes.append(extent if whole else Extent(self.random.randint(1, most)))
-            steps.append(step)
-        return tuple(sizes), f"{listed(offsets)} {listed(sizes)} {listed(steps)}"
 
     # Each rule makes a new value from `x`, or nothing if it does not apply.
 
@@ -426,3 +259,84 @@ class Graph:
             f"outs({zeros.name} : {like.type}) -> {like.type}"
         )
         return replace(like, name=name)
+
+    def divide(self, x: Value) -> Value | None:
+        if x.is_float or x.element == "i1":
+            return None
+        name = self.random.choice(["mod", "floordivsi", "ceildivsi", "shli", "shrsi", "shrui"])
+        amount: Value | float = self.random.choice([1, 3, 4, 7])
+        if self.random.random() < 0.5:
+            amount = self.apply("hfusion.vor", [self.argument(x.shape, x.element), 1], x)
+        bound = math.inf if name == "shrui" else x.bound * 128
+        return self.apply(f"hfusion.{name}", [x, amount], replace(x, bound=bound))
+
+    def scan(self, x: Value) -> Value | None:
+        if not x.shape or x.element == "i1":
+            return None
+        axis = self.random.randrange(len(x.shape))
+        bound = x.bound * x.shape[axis].size
+        if x.is_float and bound > LARGEST_FLOAT:
+            return None
+        reverse = self.random.choice(["false", "true"])
+        name = self.define(
+            f"hfusion.cumsum {x.name} : {x.type} cum_dims = [{axis}] reverse = {reverse} "
+            f"-> {x.type}"
+        )
+        return replace(x, name=name, bound=bound, exact=not x.is_float)
+
+    def flip(self, x: Value) -> Value | None:
+        if not x.shape:
+            return None
+        axis = self.random.randrange(len(x.shape))
+        name = self.define(f"hfusion.flip {x.name} : {x.type} flip_axis = {axis} -> {x.type}")
+        return replace(x, name=name)
+
+    def pad(self, x: Value) -> Value | None:
+        low, high = (
+            [0 if extent.name else self.random.choice([0, 0, 1, 5]) for extent in x.shape]
+            for _ in range(2)
+        )
+        sides = zip(x.shape, low, high, strict=True)
+        shape = tuple(replace(e, size=a + e.size + b) for e, a, b in sides)
+        if shape == x.shape or count(shape) > MOST_ELEMENTS:
+            return None
+        like = replace(x, shape=shape, bound=x.bound + 1)
+        indices = ", ".join(f"%i{axis}: index" for axis in range(len(shape)))
+        name = self.define(
+            f"tensor.pad {x.name} low{listed(low)} high{listed(high)} {{ ^at({indices}): "
+            f"tensor.yield {self.constant(1, x.element)} : {x.element} }} : {x.type} to {like.type}"
+        )
+        return replace(like, name=name)
+
+    def gather(self, x: Value) -> Value | None:
+        # Random integers are below 8.
+        axes = [axis for axis, extent in enumerate(x.shape) if extent.size >= 8]
+        if not axes:
+            return None
+        axis = self.random.choice(axes)
+        picks = self.extent(x.shape[axis].size)
+        like = replace(x, shape=(*x.shape[:axis], picks, *x.shape[axis + 1 :]))
+        indices = self.partner(replace(like, element="i32"), fresh=True)
+        return self.named("hfusion.gather", [x, indices], like, f"axis = {axis} -> {like.type}")
+
+    def generic(self, x: Value) -> Value | None:
+        """Adds to each element one of a transposed argument, where its position is odd."""
+        if not x.shape or x.element == "i1":
+            return None
+        rank, t = len(x.shape), x.element
+        order = self.random.sample(range(rank), self.random.randint(1, rank))
+        y = self.argument(tuple(x.shape[axis] for axis in order), t)
+        loops = ", ".join(f"d{axis}" for axis in range(rank))
+        picked = ", ".join(f"d{axis}" for axis in order)
+        maps = [f"affine_map<({loops}) -> ({axes})>" for axes in (loops, picked, loops)]
+        kinds = listed(['"parallel"'] * rank)
+        body = (
+            f"{{ ^at(%x: {t}, %y: {t}, %old: {t}): "
+            f"%i = linalg.index {self.random.randrange(rank)} : index "
+            "%odd = arith.index_cast %i : index to i1 "
+            f"%sum = arith.add{'f' if x.is_float else 'i'} %x, %y : {t} "
+            f"%new = arith.select %odd, %sum, %x : {t} linalg.yield %new : {t} }} -> {x.type}"
+        )
+        op = f"linalg.generic {{indexing_maps = {listed(maps)}, iterator_types = {kinds}}}"
+        like = replace(x, bound=x.bound + y.bound, exact=not x.is_float)
+        return self.named(op, [x, y], like, body)

@@ -171,14 +171,15 @@ static void addLogic(Rules &rules) {
       return call.compare(*hfusion::symbolizeCompareFn(("v" + name).str()),
                           call.cast(call[0], type), call.cast(call[1], type));
     });
-  for (std::string name : {"and", "or", "xor"}) {
-    hfusion::BinaryFn function = *hfusion::symbolizeBinaryFn("v" + name);
-    rules.add("logical_" + name + " bitwise_" + name + ".Tensor", "TX", [function](Call &call) {
-      if (isa<FloatType>(call.dtype()))
-        return call.refuse("does not work on floats");
-      return call.apply(function,
-                        {call.cast(call[0], call.dtype()), call.cast(call[1], call.dtype())});
-    });
+  for (StringRef name : {"and", "or", "xor"}) {
+    hfusion::BinaryFn function = *hfusion::symbolizeBinaryFn(("v" + name).str());
+    rules.add(("logical_" + name + " bitwise_" + name + ".Tensor").str(), "TX",
+              [function](Call &call) {
+                if (isa<FloatType>(call.dtype()))
+                  return call.refuse("does not work on floats");
+                return call.apply(
+                    function, {call.cast(call[0], call.dtype()), call.cast(call[1], call.dtype())});
+              });
   }
   rules.add("logical_not bitwise_not", "T", [](Call &call) {
     if (isa<FloatType>(call.dtype()))

@@ -143,7 +143,8 @@ static void addFolds(Rules &rules) {
   rules.add("sum.dim_IntList", "TaB.", fold(Fold::Sum, true));
   rules.add("prod", "T.", fold(Fold::Product, false));
   rules.add("prod.dim_int", "TDB.", fold(Fold::Product, true));
-  for (auto [name, kind] : {std::pair<std::string, Fold>("max", Fold::Max), {"min", Fold::Min}}) {
+  for (const auto &[name, kind] :
+       {std::pair<std::string, Fold>("max", Fold::Max), {"min", Fold::Min}}) {
     rules.add(name, "T", fold(kind, false));
     rules.add("a" + name, "TAB", fold(kind, true));
     rules.add(
@@ -151,7 +152,8 @@ static void addFolds(Rules &rules) {
     rules.add("arg" + name, "TdB",
               [kind](Call &call) { return extremeWithIndex(call, kind, false); });
   }
-  for (auto [name, kind] : {std::pair<std::string, Fold>("any", Fold::Any), {"all", Fold::All}}) {
+  for (const auto &[name, kind] :
+       {std::pair<std::string, Fold>("any", Fold::Any), {"all", Fold::All}}) {
     rules.add(name, "T", fold(kind, false));
     rules.add(name + ".dim", "TDB", fold(kind, true));
     rules.add(name + ".dims", "TaB", [general = fold(kind, true)](Call &call) {
