@@ -3,6 +3,7 @@
 #include "models/Suggest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace foothill::vf {
@@ -15,6 +16,11 @@ constexpr size_t maxNodes = 1 << 20;
 constexpr unsigned maxDepth = 16;
 constexpr unsigned hardwareLoops = 4;
 constexpr uint64_t maxTrips = 1'000'000'000'000;
+
+const std::vector<std::string> nodeKeys{"op",    "type",          "dst",    "src",  "mask",
+                                        "merge", "mem",           "dist",   "kind", "loop",
+                                        "trips", "pragma_unroll", "repeat", "body"};
+const std::vector<std::string> memoryKeys{"buf", "offset", "step", "mode", "pointer"};
 
 /// A value in the listing, and the way to it for messages.
 struct Place {
@@ -44,13 +50,26 @@ struct Place {
       fail("must be a string");
     return json.get_ref<const std::string &>();
   }
+  /// Other keys may carry notes, but one that is nearly right must not be lost in silence.
+  void rejectMisspelt(const std::vector<std::string> &keys) const {
+    if (!json.is_object())
+      return;
+    for (const auto &item : json.items())
+      if (std::ranges::count(keys, item.key()) == 0)
+        if (std::string hint = didYouMean(item.key(), keys); !hint.empty())
+          fail("has the unknown key '" + item.key() + "'" + hint);
+  }
+  bool isWhole() const {
+    return json.is_number() && std::abs(json.get<double>()) < 0x1p53 &&
+           json == std::floor(json.get<double>());
+  }
   int64_t integer() const {
-    if (!json.is_number_integer())
+    if (!isWhole())
       fail("must be a whole number");
     return json;
   }
   uint64_t count(uint64_t least, uint64_t most) const {
-    if (!json.is_number_unsigned() || json < least || json > most)
+    if (!isWhole() || json.get<double>() < least || json.get<double>() > most)
       fail("must be a whole number from " + std::to_string(least) + " to " + std::to_string(most));
     return json;
   }
@@ -72,6 +91,7 @@ public:
       list.fail("is nested too deeply");
     Block block;
     for (const Place &place : list.items()) {
+      place.rejectMisspelt(nodeKeys);
       if (place.has("loop"))
         readLoop(place, depth, block);
       else if (place.has("repeat"))
@@ -155,6 +175,7 @@ private:
   }
 
   Address readAddress(const Place &memory) {
+    memory.rejectMisspelt(memoryKeys);
     Address address{buffers.try_emplace(memory["buf"].text(), buffers.size()).first->second};
     address.offset = memory.has("offset") ? memory["offset"].integer() : 0;
     for (const std::string &loop : loopNames)

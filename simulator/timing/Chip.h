@@ -48,6 +48,7 @@ public:
   const LaunchShape &launch;
   TimingFeed &feed;
   Trace *const trace;
+  unsigned lastStartedBlock = 0; ///< An error may stop a launch early.
   MainMemory memory;
   L2Cache l2;
   std::map<uint64_t, TicketLock> locks; ///< By address.

@@ -60,9 +60,8 @@ PipeSums ChipTiming::State::collect(const Chip &chip) {
 void ChipTiming::State::addBound(const Chip &chip, const PipeSums &sums) {
   Cycles fixed = chip.startOfBlock(0);
   std::array<Cycles, enumCount<Limit>> least{
-      chip.startOfBlock(std::max(chip.launch.blocks, 1u) - 1) - fixed,
-      chip.memory.bandwidth.busyCycles(), chip.l2.bandwidth.busyCycles(),
-      sums[static_cast<size_t>(Pipe::V)].work / target.vectorCores,
+      chip.startOfBlock(chip.lastStartedBlock) - fixed, chip.memory.bandwidth.busyCycles(),
+      chip.l2.bandwidth.busyCycles(), sums[static_cast<size_t>(Pipe::V)].work / target.vectorCores,
       sums[static_cast<size_t>(Pipe::M)].work / target.cubeCores};
   auto largest = std::ranges::max_element(least);
   bounds[largest - least.begin()] += *largest;
@@ -110,8 +109,6 @@ Timing ChipTiming::finish() {
   timing.timeUs = timing.cycles / cyclesPerUs;
   for (Cycles bound : state->bounds)
     timing.boundUs += bound / cyclesPerUs;
-  // A run that an error cut short did not start all its blocks.
-  timing.boundUs = std::min(timing.boundUs, timing.timeUs);
   timing.boundLimit =
       nameOf(static_cast<Limit>(std::ranges::max_element(state->bounds) - state->bounds.begin()));
   return timing;

@@ -26,6 +26,7 @@ void ScalarPipe::advance() {
     if (!isCharged) {
       freeAt = std::max(freeAt, core.chip.startOfBlock(block)) + part.issueCycles;
       totals.busy += part.issueCycles;
+      core.chip.lastStartedBlock = std::max(core.chip.lastStartedBlock, block);
     }
     isCharged = !issue(part);
     if (isCharged)

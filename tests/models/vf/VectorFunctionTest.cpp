@@ -116,6 +116,8 @@ TEST_F(VfTest, BadListingsAreExplained) {
   EXPECT_THAT(errorOf(loop(2, op("vexpp", "v0", "v1"))),
               testing::AllOf(HasSubstr("cases[0].vf[0].body[0].op"), HasSubstr("mean 'vexp'?")));
   EXPECT_THAT(errorOf(R"({"loop":"i","trips":-1,"body":[]},)"), HasSubstr("trips must be a whole"));
+  EXPECT_THAT(errorOf(R"({"op":"vadd","srcs":["v0"]},)"), HasSubstr("did you mean 'src'?"));
+  EXPECT_EQ(cycles(R"({"repeat":2.0,"note":"","body":)" + list(add) + "},"), cycles(add + add));
   EXPECT_THAT(errorOf(op("vadd", "x", "v1")), HasSubstr("dst must name a vector"));
   EXPECT_THAT(errorOf(repeat(2000, repeat(2000, add))), HasSubstr("longer than"));
   EXPECT_THAT(errorOf(loop(2, loop(2, loop(2, loop(2, loop(2, add)))))), HasSubstr("fifth loop"));

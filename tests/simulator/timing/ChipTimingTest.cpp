@@ -212,6 +212,7 @@ TEST_F(ChipTimingTest, ADeadlockEndsTheRun) {
       s.compute(1000);
   });
   EXPECT_EQ(timing.pipes[static_cast<size_t>(Pipe::V)].instructions, 0);
+  EXPECT_LE(timing.boundUs, timing.timeUs);
 }
 
 TEST_F(ChipTimingTest, TheTraceHasTracksAndArrows) {
