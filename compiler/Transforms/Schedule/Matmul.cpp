@@ -104,7 +104,7 @@ private:
       return std::max({transferCost(target, Space::GM, Space::L1, bytes, Opcode::Nd2Nz).cycles,
                        bytes * cores / (costs.l2GBps * perCycle),
                        double(bytes / rowBytes * llvm::divideCeil(rowBytes, 512)) *
-                           costs.missRequestCycles * 0.5});
+                           costs.cubeMissRequestCycles});
     };
     double load = loading(rows, depth, aTransposed) + loading(depth, columns, bTransposed);
     double drain = transferCost(target, Space::L0C, Space::GM, 4 * rows * columns).cycles;
