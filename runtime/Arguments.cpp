@@ -108,7 +108,9 @@ Request parseRequest(const Program &program, size_t index, const std::string &sp
   std::string word = spec.substr(0, spec.find(':'));
   if (word == "random" || word == "zeros") {
     request.fill = word == "random" ? Request::Fill::Random : Request::Fill::Constant;
-    if (word != spec && !(request.shape = parseShape(spec.substr(word.size() + 1))))
+    if (word != spec)
+      request.shape = parseShape(spec.substr(word.size() + 1));
+    if (word != spec && !request.shape)
       throw InputError(
           concat(describe(program, index), ": '", spec, "' has no shape such as ", word, ":4x8"));
   } else if (std::optional<uint64_t> bits = parseNumber(spec, parameter.type)) {

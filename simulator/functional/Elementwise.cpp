@@ -51,6 +51,9 @@ void convertPiece(Stream &source, DType from, Stream &target, DType to, int64_t 
   bool nearest = how.rounding == Rounding::NearestEven;
   bool fromFloatLanes = laneOf(from) == DType::F32;
   bool toFloatLanes = laneOf(to) == DType::F32;
+  bool keepsLowBits = !isFloat(from) && !isFloat(to) &&
+                      (how.wrap || (smallestInteger(to) <= smallestInteger(from) &&
+                                    largestInteger(to) >= largestInteger(from)));
 
   if (fromFloatLanes && to == from) {
     kernels().roundToWhole(how.rounding)(source.readLanes(), floats, count);
@@ -59,16 +62,12 @@ void convertPiece(Stream &source, DType from, Stream &target, DType to, int64_t 
     void *lanes = target.lanesToWrite();
     kernels().widen(from)(source.readElements(), lanes, count);
     target.writeLanes(lanes);
-  } else if (fromFloatLanes && toFloatLanes && nearest) {
+  } else if ((fromFloatLanes && toFloatLanes && nearest) || keepsLowBits) {
     target.writeLanes(source.readLanes());
   } else if (fromFloatLanes && !isFloat(to) && to != DType::I1 && bitWidth(to) <= 32 && !how.wrap) {
     kernels().roundToWhole(how.rounding)(source.readLanes(), floats, count);
     kernels().saturate(floats, integers, count, to);
     target.writeLanes(integers);
-  } else if (!isFloat(from) && !isFloat(to) &&
-             (how.wrap || (smallestInteger(to) <= smallestInteger(from) &&
-                           largestInteger(to) >= largestInteger(from)))) {
-    target.writeLanes(source.readLanes());
   } else if (!isFloat(from) && from != DType::U64 && toFloatLanes && nearest &&
              (to == DType::F32 || bitWidth(from) <= 16)) {
     std::copy_n(static_cast<const int64_t *>(source.readLanes()), count, floats);

@@ -204,6 +204,7 @@ private:
   template <typename T, typename Stored>
   std::vector<T> all(const flatbuffers::Vector<Stored> *items) const {
     std::vector<T> result;
+    result.reserve(flatbuffers::VectorLength(items));
     for (flatbuffers::uoffset_t i = 0; i < flatbuffers::VectorLength(items); ++i)
       result.push_back(read(items->Get(i)));
     return result;

@@ -37,9 +37,9 @@ protected:
   void expectAsScalar(Modes modes, const Array &a, const Array &b, DType resultType) {
     std::vector<View> inputs{a, b};
     inputs.resize(inputCount(modes.function));
-    std::vector<uint64_t> expected;
+    std::vector<uint64_t> expected(a.elementCount());
     for (int64_t i = 0; i < a.elementCount(); ++i)
-      expected.push_back(evaluate(modes, a.type, resultType, loadElement(a, i), loadElement(b, i)));
+      expected[i] = evaluate(modes, a.type, resultType, loadElement(a, i), loadElement(b, i));
     for (int64_t target : {supported, baseline}) {
       hwy::SetSupportedTargetsForTest(target);
       Array result(resultType, {a.elementCount()});
