@@ -175,6 +175,31 @@ Value gather(Builder &b, Value source, Value indices, int64_t axis) {
   });
 }
 
+/// The elements at which `mask` is set, at the front of the first output, and their number.
+Values pack(Builder &b, Value source, Value mask, ValueRange outputs) {
+  Rows values(b, source, llvm::to_vector(llvm::seq(rankOf(source))));
+  Value flags = values.toMatrix(mask), zero = index(b, 0);
+  Value packed = newBuffer(b, values.shape, getElementTypeOrSelf(source));
+  store(b, values.toMatrix(outputs[0]), packed);
+  Value count = newBuffer(b, {}, b.getIndexType());
+  put(b, zero, count, {});
+  forEach(b, values.shape, [&](Values position) {
+    Value flag = working(b, b.create<tensor::ExtractOp>(flags, position));
+    b.setInsertionPointToStart(
+        b.create<scf::IfOp>(convert(b, flag, b.getI1Type()), false).thenBlock());
+    Value next = b.create<memref::LoadOp>(count);
+    put(b, values.at(zero, position[1]), packed, {zero, next});
+    put(b, b.create<arith::AddIOp>(next, index(b, 1)), count, {});
+  });
+  Values results = {values.toArray(packed)};
+  for (Value output : outputs.drop_front()) {
+    Type type = getElementTypeOrSelf(output);
+    Value total = convert(b, b.create<memref::LoadOp>(count), signlessOf(type), {.wrap = true});
+    results.push_back(fill(b, emptyTensor(b, extentsOf(b, output), type), total));
+  }
+  return results;
+}
+
 Value flip(Builder &b, Value source, int64_t axis) {
   axis = (axis + rankOf(source)) % rankOf(source);
   Extents extents = extentsOf(b, source);
@@ -212,54 +237,6 @@ Value join(Builder &b, ValueRange parts, int64_t axis, bool takeTurns) {
   return result;
 }
 
-/// `update` gives the new contents from the inputs and the old ones, which are the op's result.
-LogicalResult atomically(Rewrite &rewrite, ValueRange inputs, Value destination, Value takesOld,
-                         Body update) {
-  Builder &b = rewrite.b;
-  auto fresh = [&] {
-    return emptyTensor(b, extentsOf(b, destination), getElementTypeOrSelf(destination));
-  };
-  Value old =
-      mapInto(b, asTensor(b, destination), fresh(), [](ValueRange in) { return Values{in[0]}; });
-  Values operands = llvm::map_to_vector(inputs, [&](Value input) { return asTensor(b, input); });
-  operands.push_back(old);
-  Value updated =
-      mapInto(b, operands, fresh(), [&](ValueRange in) { return update(in.drop_back()); });
-  if (!updated || !isa<MemRefType>(destination.getType()))
-    return rewrite.op->emitOpError("cannot be evaluated by --verify on these types");
-  store(b, updated, destination);
-  return rewrite.withTensors(takesOld ? ValueRange(takesOld) : ValueRange(), old);
-}
-
-Outcome lowerAtomic(Rewrite &rewrite) {
-  Builder &b = rewrite.b;
-  return TypeSwitch<Operation *, Outcome>(rewrite.op)
-      .Case<hfusion::AtomicCasOp, hivm::AtomicCasOp>([&](auto op) {
-        return atomically(
-            rewrite, op->getOperands().drop_back(), op.getDst(), {}, [&](ValueRange in) {
-              return Values{
-                  b.create<arith::SelectOp>(applyFunction(b, "eq", {in[0], in[2]}), in[1], in[2])};
-            });
-      })
-      .Case<hfusion::AtomicXchgOp, hivm::AtomicXchgOp>([&](auto op) {
-        Values inputs = {op->getOperand(0)};
-        if (op.getMask())
-          inputs.push_back(op.getMask());
-        return atomically(rewrite, inputs, op.getDst(), inputs[0], [&](ValueRange in) -> Values {
-          if (in.size() == 2)
-            return {in[0]};
-          return {b.create<arith::SelectOp>(convert(b, in[1], b.getI1Type()), in[0], in[2])};
-        });
-      })
-      .Case<hfusion::AtomicRMWOp, hivm::AtomicRMWOp>([&](auto op) {
-        return atomically(rewrite, op->getOperand(0), op.getDst(), {}, [&](ValueRange in) {
-          return Values{
-              combineAtomically(b, stringifyEnum(op.getAtomicKind()), in[1], in[0], false)};
-        });
-      })
-      .Default([](Operation *) { return std::nullopt; });
-}
-
 Outcome lowerHFusion(Rewrite &rewrite) {
   using namespace hfusion;
   Builder &b = rewrite.b;
@@ -285,6 +262,9 @@ Outcome lowerHFusion(Rewrite &rewrite) {
       .Case([&](GatherOp op) {
         return rewrite.withTensors(op.getInit(),
                                    gather(b, op.getSrc(), op.getIndex(), op.getAxis()));
+      })
+      .Case([&](GatherMaskOp op) {
+        return rewrite.withTensors(op.getInit(), pack(b, op.getSrc(), op.getMask(), op.getInit()));
       })
       .Case([&](FlipOp op) { return give(flip(b, op.getInput(), op.getFlipAxis())); })
       .Case([&](InterleaveOp op) { return give(join(b, op.getInput(), rankOf(op) - 1, true)); })
@@ -321,6 +301,7 @@ Outcome lowerHIVM(Rewrite &rewrite) {
       .Case([&](VGatherOp op) {
         return give(gather(b, op.getSrc(), op.getIndices(), op.getGatherAxis().value_or(-1)));
       })
+      .Case([&](VGatherMaskOp op) { return give(pack(b, op.getSrc(), op.getMask(), op.getDst())); })
       .Case([&](VFlipOp op) { return give(flip(b, op.getSrc(), op.getFlipAxis())); })
       .Case([&](VInterleaveOp op) {
         return give(join(b, op.getSrc(), rankOf(op.getDst()) - 1, true));
@@ -333,7 +314,8 @@ Outcome lowerHIVM(Rewrite &rewrite) {
       .Case([&](VPadOp op) {
         Value source = asTensor(b, op.getSrc());
         Value blank = emptyTensor(b, extentsOf(b, op.getDst()), getElementTypeOrSelf(source));
-        return give(withPart(b, fill(b, blank, op.getPadValue()), source, getMixedValues(op.getStaticLow(), op.getLow(), b)));
+        return give(withPart(b, fill(b, blank, op.getPadValue()), source,
+                             getMixedValues(op.getStaticLow(), op.getLow(), b)));
       })
       .Default([](Operation *) { return std::nullopt; });
 }

@@ -1,6 +1,7 @@
 // Ops that ask about a core, address its memories or synchronise it. In program order, the flags
 // and barriers between the pipes of one core have nothing left to do.
 #include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
@@ -35,6 +36,7 @@ private:
   Value viewAt(Operation *op, Value base, Value offset, ValueRange dynamicSizes);
   Value castPointer(hivm::PointerCastOp op);
   Value allocateWorkspace(memref_ext::AllocWorkspaceOp op);
+  /// A null `id` is that of barriers.
   Values flag(StringRef action, SyncScope scope, OpFoldResult id);
   Values barrier(hivm::SyncBlockMode mode);
   void applyAtomicMode(DestinationStyleOpInterface write, ArrayRef<hivm::AtomicKind> kinds);
@@ -117,16 +119,19 @@ Value ChipLowering::allocateWorkspace(memref_ext::AllocWorkspaceOp op) {
 }
 
 Values ChipLowering::flag(StringRef action, SyncScope scope, OpFoldResult id) {
-  std::optional<int64_t> fixed = getConstantIntValue(id);
-  call(b, action, {}, {number(int(scope)), fixed ? number(*fixed) : id.get<Value>()});
+  Value which = number(barrierFlag);
+  if (id)
+    which = b.create<arith::RemUIOp>(convert(b, asIndex(b, id), b.getI64Type()),
+                                     number(targetOf(function).sync.crossFlagIds));
+  call(b, action, {}, {number(int(scope)), which});
   return {};
 }
 
 Values ChipLowering::barrier(hivm::SyncBlockMode mode) {
   using enum hivm::SyncBlockMode;
   auto meet = [&](SyncScope scope) {
-    flag("setFlag", scope, b.getIndexAttr(barrierFlag));
-    flag("waitFlag", scope, b.getIndexAttr(barrierFlag));
+    flag("setFlag", scope, nullptr);
+    flag("waitFlag", scope, nullptr);
   };
   bool isPair = harness.cores.size() == 2, onCube = kind == 0;
   if (mode == ALL)

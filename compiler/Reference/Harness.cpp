@@ -305,8 +305,9 @@ FailureOr<Harness> HarnessBuilder::build() {
     if (failed(buildCore(named("_mix_aic"), 1)) || failed(buildCore(named("_mix_aiv"), subBlocks)))
       return failure();
   } else {
-    bool isMixed = contains<hivm::GetSubBlockIdxOp>(*entry) &&
-                   contains<hivm::MmadL1Op, linalg::MatmulOp>(*entry);
+    bool isMixed =
+        contains<hivm::GetSubBlockIdxOp>(*entry) &&
+        contains<hivm::MmadL1Op, hivm::BatchMmadL1Op, linalg::ContractionOpInterface>(*entry);
     if (failed(buildCore(*entry, isMixed ? subBlocks : 1)))
       return failure();
   }

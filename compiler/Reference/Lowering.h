@@ -48,6 +48,7 @@ void lowerChipOps(mlir::ModuleOp module, const Harness &harness, int64_t scratch
 
 /// Lowers scans, sorts, gathers and the other array ops that are no linalg.generic.
 mlir::LogicalResult lowerArrayOps(mlir::ModuleOp module);
+arrays::Outcome lowerAtomic(arrays::Rewrite &rewrite);
 
 /// Leaves only memrefs, in one address space, and frees each after its last use.
 mlir::LogicalResult bufferize(mlir::ModuleOp module);
@@ -67,6 +68,10 @@ struct NativeCode {
 /// Makes the dialects and interfaces that the steps use available.
 void prepareContext(mlir::MLIRContext &context);
 mlir::FailureOr<NativeCode> compile(mlir::ModuleOp module, const Harness &harness, bool optimize);
+
+/// Compiles and runs a bufferized module, plain and if need be perturbed, and compares.
+mlir::FailureOr<Verdict> judge(mlir::ModuleOp module, const Harness &harness,
+                               const SimulatedRun &run);
 
 void eraseDeadOps(mlir::Operation *root);
 

@@ -105,6 +105,7 @@ void writeJson(std::ostream &out, const Report &report) {
     json["verify"] = {{"ok", verify->ok},
                       {"max_abs_error", verify->maxAbsError},
                       {"reference", verify->reference},
+                      {"undefined_elements", verify->undefined},
                       {"mismatch", verify->mismatch}};
   write(out, json);
 }

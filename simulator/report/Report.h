@@ -71,7 +71,8 @@ struct Verification {
   bool ok = false;
   double maxAbsError = 0;
   std::string reference;
-  std::string mismatch; ///< The worst element, if it is not ok.
+  std::string mismatch;   ///< The worst element, if it is not ok.
+  uint64_t undefined = 0; ///< Elements that differ, but that the input gives no value.
 };
 
 struct Report {

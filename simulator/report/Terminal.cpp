@@ -187,6 +187,9 @@ void printSummary(std::ostream &out, const Report &report, bool color) {
              concat(verify->ok ? palette.good("matches") : palette.error("differs from"), " the ",
                     verify->reference, " reference",
                     formatted(", largest error %.3g", verify->maxAbsError),
+                    verify->undefined ? concat("; ", counted(verify->undefined, "element"),
+                                               " left undefined by the input")
+                                      : "",
                     verify->mismatch.empty() ? "" : "; ", verify->mismatch));
   if (report.timing)
     printTiming(out, *report.timing, palette);

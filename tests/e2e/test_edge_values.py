@@ -20,6 +20,10 @@ HARD_INTEGERS += [2**40 + 2**16 + 1, 2**63 - 1]
 pytestmark = pytest.mark.parametrize("target", ["Ascend910B1", "Ascend950PR_9589"])
 
 
+def words(text):
+    return text.split()
+
+
 def square(name, seed):
     """Each row holds the hard values, so the square and its transpose pair them all up. The
     other elements are random."""
@@ -60,8 +64,8 @@ def alike(op, types):
 
 @pytest.mark.parametrize(
     "op",
-    """absf ceil floor round roundeven trunc sqrt rsqrt cbrt exp exp2 expm1 log log2 log10 log1p erf
-    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh""".split(),
+    words("""absf ceil floor round roundeven trunc sqrt rsqrt cbrt exp exp2 expm1 log log2 log10 log1p erf
+    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"""),
 )
 def test_function_of_a_float(foothill, target, op):
     verify(foothill, target, alike(f"math.{op} %x : !t", FLOATS))
@@ -69,7 +73,7 @@ def test_function_of_a_float(foothill, target, op):
 
 @pytest.mark.parametrize(
     "op",
-    [f"arith.{op}f" for op in "add sub mul div rem minimum maximum minnum maxnum".split()]
+    [f"arith.{op}f" for op in words("add sub mul div rem minimum maximum minnum maxnum")]
     + ["math.powf", "math.atan2", "math.copysign"],
 )
 def test_function_of_two_floats(foothill, target, op):
@@ -78,25 +82,25 @@ def test_function_of_two_floats(foothill, target, op):
 
 @pytest.mark.parametrize(
     "op",
-    """addi subi muli divsi divui remsi remui floordivsi ceildivsi ceildivui minsi minui maxsi maxui
-    andi ori xori shli shrsi shrui""".split(),
+    words("""addi subi muli divsi divui remsi remui floordivsi ceildivsi ceildivui minsi minui maxsi maxui
+    andi ori xori shli shrsi shrui"""),
 )
 def test_function_of_two_integers(foothill, target, op):
     verify(foothill, target, alike(f"arith.{op} %x, %y : !t", INTEGERS))
 
 
-@pytest.mark.parametrize("test", "eq ne slt sge ult uge".split())
+@pytest.mark.parametrize("test", words("eq ne slt sge ult uge"))
 def test_integer_comparison(foothill, target, test):
     verify(foothill, target, [(name, "i1", f"arith.cmpi {test}, %x, %y : !t") for name in INTEGERS])
 
 
-@pytest.mark.parametrize("test", "oeq one olt oge ord ueq une ule ugt uno".split())
+@pytest.mark.parametrize("test", words("oeq one olt oge ord ueq une ule ugt uno"))
 def test_float_comparison(foothill, target, test):
     verify(foothill, target, [(name, "i1", f"arith.cmpf {test}, %x, %y : !t") for name in FLOATS])
 
 
 @pytest.mark.parametrize("source", TYPES)
-@pytest.mark.parametrize("mode", "rint round floor ceil trunc odd truncwithoverflow".split())
+@pytest.mark.parametrize("mode", words("rint round floor ceil trunc odd truncwithoverflow"))
 def test_cast(foothill, target, source, mode):
     cast = "hfusion.cast {{round_mode = #hfusion.round_mode<{}>, enable_overflow = false, "
     cast += "cast = #hfusion.type_fn<cast_{}>}} ins(%x : !t) outs(%e : !r) -> !r"
@@ -106,7 +110,7 @@ def test_cast(foothill, target, source, mode):
 
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize(
-    "op", "addi muli minsi minui maxsi maxui andi ori xori minimumf maximumf maxnumf".split()
+    "op", words("addi muli minsi minui maxsi maxui andi ori xori minimumf maximumf maxnumf")
 )
 def test_reduction(foothill, target, op, axis):
     reduce = f"linalg.reduce {{arith.{op}}} ins(%x : !t) outs(%e : !r) dimensions = [{axis}]"

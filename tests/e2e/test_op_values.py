@@ -30,9 +30,9 @@ def whole(*shape, low=-9, high=9, dtype=np.int32):
 
 @pytest.fixture
 def expect(foothill):
-    """In `body`, input k is %xk of type !xk. Result k is %yk of type !yk, and %ek is an empty one."""
+    """In `body`, input k is %xk of type !xk. Result k is %yk of type !yk, and %ek an empty one."""
 
-    def run(body, inputs, results, rtol=0, atol=0, after=""):
+    def run(body, inputs, results, rtol=0, atol=0, after="", target="Ascend910B1"):
         results = [np.asarray(result) for result in results]
         lines = [f"!x{k} = {tensor(array)}" for k, array in enumerate(inputs)]
         lines += [f"!y{k} = {tensor(array)}" for k, array in enumerate(results)]
@@ -42,7 +42,8 @@ def expect(foothill):
         lines += [f"func.func @f({arguments}) -> ({types}) {{"]
         lines += [f"%e{k} = tensor.empty() : !y{k}" for k in outputs]
         lines += [body, f"return {', '.join(f'%y{k}' for k in outputs)} : {types}", "}", after]
-        outcome = foothill.run("\n".join(lines), "--verify", "--no-timing", args=inputs)
+        flags = ["--verify", "--no-timing", "--target", target]
+        outcome = foothill.run("\n".join(lines), *flags, args=inputs)
         assert outcome.status == 0, outcome.stdout + outcome.stderr
         assert outcome.report["verify"]["ok"]
         for k, wanted in enumerate(results):
@@ -71,6 +72,7 @@ def unsigned(x):
     return x.view(f"u{x.dtype.itemsize}")
 
 
+ANGULAR = ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
 UNARY = {
     "relu": lambda x: np.maximum(x, 0),
     "sqrt": np.sqrt,
@@ -79,9 +81,9 @@ UNARY = {
     "erf": np.vectorize(math.erf),
     "ilogb": lambda x: np.floor(np.log2(np.abs(x))),
     "nearbyint": np.rint,
-    **{name: getattr(np, name) for name in "sin cos tan sinh cosh tanh exp2 expm1".split()},
-    **{name: getattr(np, name) for name in "log2 log10 log1p".split()},
-    **{f"a{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()},
+    **{name: getattr(np, name) for name in [*ANGULAR, "exp2", "expm1"]},
+    **{name: getattr(np, name) for name in ["log2", "log10", "log1p"]},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ANGULAR},
 }
 
 
@@ -203,7 +205,9 @@ def test_overflow_wraps_or_saturates(expect):
     expect(cast("truncwithoverflow"), [x], [x.astype(np.int8)])
     expect(cast("trunc", ", enable_overflow = false"), [x], [np.int8([127, -128, 5])])
     limits = np.iinfo(np.int32)
-    expect(cast("trunc"), [np.float32([1e20, -1e20, np.nan])], [np.int32([limits.max, limits.min, 0])])
+    expect(
+        cast("trunc"), [np.float32([1e20, -1e20, np.nan])], [np.int32([limits.max, limits.min, 0])]
+    )
 
 
 def test_signs_and_booleans_in_casts(expect):
@@ -252,7 +256,9 @@ def test_operands_on_the_fly(expect):
 )
 def test_a_reduction_into_nothing_starts_from_the_identity(expect, combiner, reduce):
     x = whole(7, 5, low=-4, high=-1)
-    body = f"%y0 = linalg.reduce {{arith.{combiner}}} ins(%x0 : !x0) outs(%e0 : !y0) dimensions = [1]"
+    body = (
+        f"%y0 = linalg.reduce {{arith.{combiner}}} ins(%x0 : !x0) outs(%e0 : !y0) dimensions = [1]"
+    )
     expect(body, [x], [reduce(x, axis=1).astype(np.int32)])
 
 
@@ -386,5 +392,50 @@ def test_masked_vectors(expect):
 
 def test_builtins(expect):
     x = floats(30, low=0.1)
-    body = """%y0 = linalg.map {func.call {callee = @__hmf_log1pf}} ins(%x0 : !x0) outs(%e0 : !y0)"""
+    body = (
+        """%y0 = linalg.map {func.call {callee = @__hmf_log1pf}} ins(%x0 : !x0) outs(%e0 : !y0)"""
+    )
     expect(body, [x], [np.log1p(x)], rtol=1e-6, after="func.func private @__hmf_log1pf(f32) -> f32")
+
+
+def test_log_gamma(expect):
+    x = np.concatenate([floats(200, low=-20, high=20), np.float32([1, 2, 1e-9, 1e9, np.inf])])
+    wanted = np.float32([math.lgamma(value) for value in x] + [np.inf, np.inf])
+    x = np.concatenate([x, np.float32([0, -3])])
+    expect(function("unary", "lgamma", 1), [x], [wanted], rtol=2e-6, atol=5e-6)
+
+
+def test_inverse_error_function(expect):
+    y = np.concatenate([floats(200, low=-1.5, high=1.5), np.float32([0, 1e-9, np.inf, -np.inf])])
+    expect("%y0 = hfusion.erfinv %x0 : !x0 -> !y0", [np.float32(UNARY["erf"](y))], [y], rtol=3e-6)
+
+
+def test_bessel(expect):
+    x = floats(200, low=-40, high=40)
+    wanted = np.float32(np.i0(x.astype(float)))
+    expect("%y0 = hfusion.cyl_bessel_i0 %x0 : !x0 -> !y0", [x], [wanted], rtol=2e-6)
+
+
+def test_neighbours_and_norms(expect):
+    x, y = np.float32([1, -1, 0, 0, 3e30, 2, np.nan]), np.float32([2, 2, -1, 0, 4e30, np.nan, 1])
+    expect("%y0 = hfusion.nextafter %x0, %x1 : !x0, !x1 -> !y0", [x, y], [np.nextafter(x, y)])
+    expect("%y0 = hfusion.hypot %x0, %x1 : !x0, !x1 -> !y0", [x, y], [np.hypot(x, y)], rtol=3e-7)
+
+
+def test_histogram(expect):
+    x, mask = whole(300, low=-2, high=12), whole(300) > 0
+    wanted = np.int32([np.sum((x == value) & mask) for value in range(10)])
+    expect("%y0 = hfusion.histogram %x0, 10, %x1 : !x0, !x1 -> !y0", [x, mask], [wanted])
+
+
+def test_scaled_product(expect):
+    a, b = (whole(*shape, dtype=ml_dtypes.float8_e5m2) for shape in [(16, 40), (40, 32)])
+    a_scales, b_scales = whole(16, 2, low=125, high=128), whole(32, 2, low=125, high=128)
+
+    def scaled(rows, scales):
+        return np.float32(rows) * np.exp2(np.float32(scales - 127)).repeat(32, 1)[:, :40]
+
+    body = """%y0 = hfusion.matmul_mx {lhsFormat = 1 : i32, rhsFormat = 1 : i32}
+        ins(%x0, %x1, %x2, %x3 : !x0, !x1, !x2, !x3) outs(%e0 : !y0) -> !y0"""
+    inputs = [a.view(np.int8), b.view(np.int8), np.int8(a_scales), np.int8(b_scales)]
+    expect(body, inputs, [scaled(a, a_scales) @ scaled(b.T, b_scales).T], target="Ascend950PR_9589")

@@ -137,7 +137,8 @@ Verification Source::verify(SimulatedRun run) {
       run.grid = {1, 1, 1};
   mlir::FailureOr<Verdict> verdict = verifyRun(*input, run);
   require(succeeded(verdict));
-  return {verdict->ok, verdict->maxAbsError, verdict->reference, verdict->worst};
+  return {verdict->ok, verdict->maxAbsError, verdict->reference, verdict->worst,
+          verdict->undefined};
 }
 
 } // namespace foothill::cli

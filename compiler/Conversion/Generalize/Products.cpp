@@ -1,5 +1,6 @@
 // The matrix products of hivm, as those of linalg.
 #include "compiler/Conversion/Generalize/Rewrites.h"
+#include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/RareOps.h"
 
@@ -83,14 +84,53 @@ static Value asMatrix(Builder &b, Value operand, int64_t rank, bool isTransposed
   return isTransposed ? transposeMatrix(b, matrix) : matrix;
 }
 
+/// The rows of fp8 numbers, in f32, with each group of 32 times the power of two that `scales` has
+/// for it. `format` says which fp8 bytes are: 1 for E5M2, 2 for E4M3. Null if they do not fit.
+static Value applyScales(Builder &b, Value rows, Value scales, std::optional<uint32_t> format) {
+  constexpr int64_t group = 32;
+  Type element = rows ? getElementTypeOrSelf(rows) : nullptr;
+  if (rows && element.isInteger(8) && (format == 1 || format == 2))
+    element = format == 1 ? b.getFloat8E5M2Type() : b.getFloat8E4M3FNType();
+  auto given = cast<ShapedType>(scales.getType());
+  if (!isa_and_present<FloatType>(element) || !cast<ShapedType>(rows.getType()).hasStaticShape() ||
+      !given.hasStaticShape() || !given.getElementType().isInteger(8))
+    return nullptr;
+  ArrayRef<int64_t> shape = cast<ShapedType>(rows.getType()).getShape();
+  int64_t groups = llvm::divideCeil(shape[1], group);
+  bool isShared = given.getNumElements() == 1;
+  if (!isShared && given.getShape() != ArrayRef{shape[0], groups})
+    return nullptr;
+
+  auto fixed = [&](ArrayRef<int64_t> sizes) {
+    return getAsIndexOpFoldResult(b.getContext(), sizes);
+  };
+  Extents whole = fixed({shape[0], groups * group}), split = fixed({shape[0], groups, group});
+  scales = reshape(b, asTensor(b, scales), isShared ? Extents() : fixed({shape[0], groups, 1}));
+  Values inputs = {reshape(b, resize(b, rows, whole), split), scales};
+  Type f32 = b.getF32Type(), i32 = b.getI32Type();
+  Value scaled = mapInto(b, inputs, emptyTensor(b, split, f32), [&](ValueRange in) {
+    // A scale is the exponent field of an f32. Its least is subnormal, and its greatest is a NaN.
+    Value field = convert(b, in[1], i32, {.unsignedSource = true});
+    Value isSpecial = applyFunction(b, "or",
+                                    {applyFunction(b, "eq", {field, constant(b, i32, 0)}),
+                                     applyFunction(b, "eq", {field, constant(b, i32, 255)})});
+    Value fraction =
+        b.create<arith::SelectOp>(isSpecial, constant(b, i32, 1 << 22), constant(b, i32, 0));
+    Value bits =
+        applyFunction(b, "or", {applyFunction(b, "shl", {field, constant(b, i32, 23)}), fraction});
+    Value number = convert(b, b.createOrFold<arith::BitcastOp>(element, in[0]), f32);
+    return Values{applyFunction(b, "mul", {number, b.create<arith::BitcastOp>(f32, bits)})};
+  });
+  return corner(b, reshape(b, scaled, whole), fixed(shape));
+}
+
 template <typename Op>
-static LogicalResult decomposeMmad(Rewrite &rewrite, Op op, int64_t rank) {
+static LogicalResult decomposeMmad(Rewrite &rewrite, Op op, Value left, Value right) {
   Builder &b = rewrite.b;
-  Value left = asMatrix(b, op.getA(), rank, op.getATranspose());
-  Value right = asMatrix(b, op.getB(), rank, op.getBTranspose());
+  int64_t rank = isa<hivm::BatchMmadL1Op>(*op) ? 3 : 2;
   Value old = asMatrix(b, zeroIfUndefined(b, op.getC()), rank, false);
-  if (!left || !right || !old || op.getEnable_I4())
-    return op.emitOpError("needs matrices or fractals with elements of at least a byte");
+  if (!left || !right || !old)
+    return op.emitOpError("needs matrices, plain or in fractals");
 
   // Until they are marked as set, the extents of a product of tensors are placeholders.
   bool areSet = op->hasAttr("already_set_real_mkn"), onTensors = op->getNumResults() > 0;
@@ -124,16 +164,55 @@ static LogicalResult decomposeMmad(Rewrite &rewrite, Op op, int64_t rank) {
     if (!getConstantIntValue(k))
       clears = b.createOrFold<arith::AndIOp>(
           applyFunction(b, "ne", {asIndex(b, k), asIndex(b, b.getIndexAttr(0))}), clears);
-    auto factor = [&](Value matrix) {
-      return op.getEnable_HF32() ? roundToHF32(b, matrix) : matrix;
-    };
-    result = withCorner(b, old,
-                        multiply(b, factor(part(left, m, k)), factor(part(right, k, n)),
-                                 startOf(b, clears, cleared, kept)));
+
+    result = withCorner(
+        b, old,
+        multiply(b, part(left, m, k), part(right, k, n), startOf(b, clears, cleared, kept)));
   }
   if (rankOf(op.getC()) != rank)
     result = toFractals(b, result, extentsOf(b, op.getC()));
   return rewrite.withTensors(op.getC(), result);
+}
+
+template <typename Op>
+static LogicalResult decomposePlainMmad(Rewrite &rewrite, Op op, int64_t rank) {
+  if (op.getEnable_I4())
+    return op.emitOpError("is not supported on 4-bit integers");
+  auto factor = [&](Value operand, bool isTransposed) {
+    Value matrix = asMatrix(rewrite.b, operand, rank, isTransposed);
+    return matrix && op.getEnable_HF32() ? roundToHF32(rewrite.b, matrix) : matrix;
+  };
+  Value left = factor(op.getA(), op.getATranspose());
+  return decomposeMmad(rewrite, op, left, factor(op.getB(), op.getBTranspose()));
+}
+
+constexpr char scaledFactors[] =
+    "needs fp8 matrices of static shape, with a byte of scale for each 32 terms of a row or column";
+
+static LogicalResult decomposeScaledMmad(Rewrite &rewrite, hivm::MmadMxL1Op op) {
+  Builder &b = rewrite.b;
+  Value left = applyScales(b, asMatrix(b, op.getA(), 2, op.getATranspose()), op.getScaleA(),
+                           op.getLhsFormat());
+  Value right = applyScales(b, asMatrix(b, op.getB(), 2, !op.getBTranspose()), op.getScaleB(),
+                            op.getRhsFormat());
+  if (!left || !right)
+    return op.emitOpError(scaledFactors);
+  return decomposeMmad(rewrite, op, left, transposeMatrix(b, right));
+}
+
+static LogicalResult decomposeScaledMatmul(Rewrite &rewrite, hfusion::MatMulMxOp op) {
+  Builder &b = rewrite.b;
+  auto number = [](std::optional<hfusion::Dataformat> format) {
+    return format ? std::optional(static_cast<uint32_t>(*format)) : std::nullopt;
+  };
+  Value left = applyScales(b, asMatrix(b, op.getInputA(), 2, false), op.getScaleA(),
+                           number(op.getLhsFormat()));
+  Value right = applyScales(b, asMatrix(b, op.getInputB(), 2, true), op.getScaleB(),
+                            number(op.getRhsFormat()));
+  if (!left || !right || !isa<TensorType>(op.getType()))
+    return op.emitOpError(scaledFactors);
+  Value start = zeroIfUndefined(b, asTensor(b, op.getAcc()));
+  return rewrite.withTensors(op.getAcc(), multiply(b, left, transposeMatrix(b, right), start));
 }
 
 template <typename Op>
@@ -157,8 +236,10 @@ static LogicalResult decomposeMatmul(Rewrite &rewrite, Op op) {
 
 Outcome decomposeProduct(Rewrite &rewrite) {
   return TypeSwitch<Operation *, Outcome>(rewrite.op)
-      .Case([&](hivm::MmadL1Op op) { return decomposeMmad(rewrite, op, 2); })
-      .Case([&](hivm::BatchMmadL1Op op) { return decomposeMmad(rewrite, op, 3); })
+      .Case([&](hivm::MmadL1Op op) { return decomposePlainMmad(rewrite, op, 2); })
+      .Case([&](hivm::BatchMmadL1Op op) { return decomposePlainMmad(rewrite, op, 3); })
+      .Case([&](hivm::MmadMxL1Op op) { return decomposeScaledMmad(rewrite, op); })
+      .Case([&](hfusion::MatMulMxOp op) { return decomposeScaledMatmul(rewrite, op); })
       .Case([&](hivm::MatmulOp op) { return decomposeMatmul(rewrite, op); })
       .Case([&](hivm::MixMatmulOp op) -> Outcome {
         // What follows the product is a function that is linked in later.

@@ -106,30 +106,6 @@ Value bitsOf(Builder &b, Value x) {
   return b.createOrFold<arith::BitcastOp>(b.getIntegerType(x.getType().getIntOrFloatBitWidth()), x);
 }
 
-/// floor(log2 |x|), read from the exponent's bits so that it is exact.
-Value binaryExponent(Builder &b, Value x) {
-  auto type = x.getType().isF64() ? b.getF64Type() : b.getF32Type();
-  auto apply = [&](StringRef name, ValueRange operands) {
-    return applyFunction(b, name, operands);
-  };
-  const llvm::fltSemantics &format = type.getFloatSemantics();
-  int precision = type.getFPMantissaWidth(), bias = APFloat::semanticsMaxExponent(format);
-
-  Value size = apply("abs", convert(b, x, type));
-  Value isSubnormal = apply("lt", {size, constant(b, type, std::ldexp(1, 1 - bias))});
-  auto choose = [&](Value test, double ifSo, double otherwise) -> Value {
-    return b.create<arith::SelectOp>(test, constant(b, type, ifSo), constant(b, type, otherwise));
-  };
-  Value bits = bitsOf(b, apply("mul", {size, choose(isSubnormal, std::ldexp(1, precision), 1)}));
-  Value field = apply("shr", {bits, constant(b, bits.getType(), precision - 1)});
-  Value exponent =
-      apply("sub", {convert(b, field, type), choose(isSubnormal, bias + precision, bias)});
-  exponent = b.create<arith::SelectOp>(apply("isfinite", size), exponent, size);
-  exponent = b.create<arith::SelectOp>(apply("eq", {size, constant(b, type, 0)}),
-                                       constant(b, type, -INFINITY), exponent);
-  return convert(b, exponent, x.getType());
-}
-
 Value roundedQuotient(Builder &b, Value x, Value y, bool upwards, bool isUnsigned) {
   auto apply = [&](StringRef name, ValueRange operands) {
     return applyFunction(b, name, operands, isUnsigned);
@@ -154,31 +130,13 @@ Value applyToFloats(Builder &b, StringRef name, ValueRange operands) {
     return result ? b.create<arith::BitcastOp>(type, result) : result;
   }
   Type wide = type.isF64() ? type : b.getF32Type();
-  if (name == "ldexp" && operands.size() == 2) {
-    Value scale = apply("exp2", convert(b, operands[1], wide));
-    return convert(b, apply("mul", {convert(b, x, wide), scale}), type);
-  }
-  if (name == "hypot") {
-    // Scaled by the largest operand, so that no square overflows.
-    Values sizes;
-    Value largest = constant(b, wide, std::numeric_limits<float>::min());
-    for (Value operand : operands)
-      largest =
-          apply("max", {largest, sizes.emplace_back(apply("abs", convert(b, operand, wide)))});
-    largest = apply("min", {largest, constant(b, wide, 0x1p126)});
-    Value sum = constant(b, wide, 0);
-    for (Value size : sizes) {
-      Value ratio = apply("div", {size, largest});
-      sum = apply("add", {sum, apply("mul", {ratio, ratio})});
-    }
-    return convert(b, apply("mul", {apply("sqrt", sum), largest}), type);
-  }
+  if (Value result = applySpecialFunction(b, name, operands))
+    return result;
   if (operands.size() != 1)
     return nullptr;
   if (llvm::is_contained(mathFunctions, name))
     return createNamed(b, ("math." + name).str(), x);
-  if (name == "ilogb" || name == "logb")
-    return binaryExponent(b, x);
+
   if (name == "isnan")
     return apply("ne", {x, x});
   if (name == "isinf" || name == "isfinite")

@@ -11,6 +11,9 @@ namespace foothill::arrays {
 mlir::Value applyFunction(Builder &b, llvm::StringRef name, mlir::ValueRange operands,
                           bool isUnsigned = false);
 
+/// The part of applyFunction that needs a formula, such as "lgamma" or "hypot", on floats.
+mlir::Value applySpecialFunction(Builder &b, llvm::StringRef name, mlir::ValueRange operands);
+
 /// The value that leaves the other operand of "add", "mul", "min", "max", "and", "or" or "xor" as
 /// it is.
 mlir::Value identityOf(Builder &b, llvm::StringRef name, mlir::Type type, bool isUnsigned);

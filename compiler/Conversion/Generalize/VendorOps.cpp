@@ -123,6 +123,30 @@ static LogicalResult generalizeValueOp(Rewrite &rewrite, Body body) {
   return rewrite.withGeneric(op->getOperands(), outputs, body);
 }
 
+/// Each bin looks at every element.
+static LogicalResult generalizeHistogram(Rewrite &rewrite, hfusion::HistogramOp op) {
+  Builder &b = rewrite.b;
+  RankedTensorType bins = op.getType();
+  if (bins.getRank() != 1 || !bins.hasStaticShape())
+    return op.emitOpError("needs one row of bins, of known length");
+  Values inputs = op->getOperands();
+  AffineMap all = b.getMultiDimIdentityMap(rankOf(op.getInput()) + 1);
+  SmallVector<AffineMap> maps(inputs.size(), all.dropResult(0));
+  maps.push_back(all.getMajorSubMap(1));
+  Value counts = zeros(b, {b.getIndexAttr(bins.getDimSize(0))}, bins.getElementType());
+  auto count = [&](ValueRange elements) {
+    Type type = elements[0].getType().isInteger(64) ? b.getI64Type() : b.getI32Type();
+    Value value = convert(b, elements[0], type, {.unsignedSource = true});
+    Value bin = b.create<arith::IndexCastOp>(type, b.create<linalg::IndexOp>(0));
+    Value hits = applyFunction(b, "eq", {value, bin});
+    if (op.getMask())
+      hits = applyFunction(b, "and", {hits, convert(b, elements[1], b.getI1Type())});
+    return Values{
+        applyFunction(b, "add", {convert(b, hits, elements.back().getType()), elements.back()})};
+  };
+  return rewrite.withGeneric(inputs, counts, count, maps);
+}
+
 Outcome generalizeHFusionOp(Rewrite &rewrite) {
   using namespace hfusion;
   Builder &b = rewrite.b;
@@ -151,11 +175,13 @@ Outcome generalizeHFusionOp(Rewrite &rewrite) {
       .Case([&](ArangeOp op) {
         return generalizeArange(rewrite, op.getInit(), op.getOffset(), op.getStrides());
       })
-      .Case<IsInfOp, IsNanOp, IsFiniteOp, SignBitOp, HypotOp>([&](Operation *op) {
-        return generalizeValueOp(rewrite, [&](ValueRange elements) {
-          return applyNamed(b, op->getName().stripDialect(), elements, false, true);
-        });
-      })
+      .Case<IsInfOp, IsNanOp, IsFiniteOp, SignBitOp, HypotOp, NextAfterOp, ErfInvOp, CylBesselI0Op>(
+          [&](Operation *op) {
+            return generalizeValueOp(rewrite, [&](ValueRange elements) {
+              return applyNamed(b, op->getName().stripDialect(), elements, false, true);
+            });
+          })
+      .Case([&](HistogramOp op) { return generalizeHistogram(rewrite, op); })
       .Case<MulExtOp, MulExtUiOp>([&](Operation *op) {
         return generalizeValueOp(rewrite, [&](ValueRange elements) {
           return multiplyWide(b, elements, isa<MulExtUiOp>(op));
