@@ -27,6 +27,10 @@ struct Need {
   int source = 0;
   Lane from = 0;
   Lane to = 0;
+  /// It is met as well if a lane that the later access waits for follows one that has waited for
+  /// the earlier.
+  LaneSet finishedFor = 0;
+  LaneSet startsAfter = 0;
 
   auto operator<=>(const Need &) const = default;
 };
@@ -60,7 +64,7 @@ public:
     }
   }
 
-  /// Calls `visit(step, from, to, overlap)` for the recorded uses that `summary` has to wait for.
+  /// Calls `visit(need, overlap)` for the recorded uses that `summary` has to wait for.
   template <typename Visit>
   void conflicts(const Summary &summary, Visit visit) const {
     for (const Use &use : summary.uses)
@@ -68,7 +72,9 @@ public:
         if (auto found = latest.find(overlap.other); found != latest.end())
           for (const auto &[earlier, step] : found->second)
             if (conflict(earlier, use))
-              visit(step, earlier.access.lane, use.access.lane, overlap);
+              visit(Need{step, earlier.access.lane, use.access.lane, earlier.finishedFor,
+                         use.startsAfter},
+                    overlap);
   }
 
 private:
@@ -76,7 +82,7 @@ private:
     const Access &a = earlier.access, &b = later.access;
     return (a.writes || b.writes) && !(a.interlocked && b.interlocked) &&
            !((rules.ordered[a.lane] | earlier.finishedFor) & only(b.lane)) &&
-           !(later.startsAfter & only(a.lane));
+           !(later.startsAfter & (only(a.lane) | earlier.finishedFor));
   }
 
   const Rules &rules;
@@ -119,9 +125,9 @@ private:
     auto deferConflicts = [&](const Summary &earlier, const Summary &later) {
       LastUses last(problem.rules, overlaps);
       last.record(earlier, 0);
-      last.conflicts(later, [&](int, Lane from, Lane to, const Overlap &overlap) {
+      last.conflicts(later, [&](Need need, const Overlap &overlap) {
         if (overlap.carrier != none)
-          whole.deferred.insert(defer(from, to, overlap));
+          whole.deferred.insert(defer(need, overlap));
       });
     };
     for (const Access &access : step.accesses)
@@ -140,16 +146,14 @@ private:
   }
 
   /// A rotor cannot choose ids outside the loop in which it changes.
-  Deferred defer(Lane from, Lane to, const Overlap &overlap) const {
-    bool usable = from == to || overlap.carrier == sequence.loop;
-    return {from, to, overlap.carrier, usable ? overlap.rotor : none};
+  Deferred defer(Need need, const Overlap &overlap) const {
+    bool usable = need.from == need.to || overlap.carrier == sequence.loop;
+    return {need.from, need.to, overlap.carrier, usable ? overlap.rotor : none};
   }
 
-  void addCarried(int source, int target, const Deferred &conflict) {
+  void addCarried(Need need, int target, const Deferred &conflict) {
     if (conflict.carrier == sequence.loop)
-      carried.try_emplace(conflict.rotor, count)
-          .first->second[target]
-          .insert({source, conflict.from, conflict.to});
+      carried.try_emplace(conflict.rotor, count).first->second[target].insert(need);
     else if (conflict.carrier != none)
       summary.deferred.insert(conflict);
   }
@@ -157,23 +161,23 @@ private:
   void collectNeeds() {
     LastUses last(problem.rules, overlaps);
     for (int target = 0; target < count; ++target) {
-      last.conflicts(parts[target], [&](int source, Lane from, Lane to, const Overlap &overlap) {
+      last.conflicts(parts[target], [&](Need need, const Overlap &overlap) {
         if (overlap.sameIteration || overlap.carrier == sequence.loop)
-          forward[target].insert({source, from, to});
+          forward[target].insert(need);
         else
-          summary.deferred.insert(defer(from, to, overlap));
+          summary.deferred.insert(defer(need, overlap));
       });
       last.record(parts[target], target);
     }
     if (sequence.loop == none)
       return;
     for (int target = 0; target < count; ++target) {
-      last.conflicts(parts[target], [&](int source, Lane from, Lane to, const Overlap &overlap) {
-        if (source > target)
-          addCarried(source, target, defer(from, to, overlap));
+      last.conflicts(parts[target], [&](Need need, const Overlap &overlap) {
+        if (need.source > target)
+          addCarried(need, target, defer(need, overlap));
       });
       for (const Deferred &conflict : parts[target].deferred)
-        addCarried(target, target, conflict);
+        addCarried({target, conflict.from, conflict.to}, target, conflict);
     }
   }
 
@@ -198,7 +202,8 @@ private:
       for (bool sameLane : {false, true})
         for (auto need = needs[step].rbegin(); need != needs[step].rend(); ++need)
           if ((need->from == need->to) == sameLane &&
-              !timeline.follows(need->to, need->from, need->source + 1))
+              !(timeline.followers(only(need->from) | need->finishedFor, need->source + 1) &
+                (only(need->to) | need->startsAfter)))
             meet(timeline, *need, step, again, rotor);
       timeline.pass(sequence.steps[step]);
     }
@@ -266,13 +271,13 @@ private:
     for (int step = 0; step < count; ++step) {
       replay(timeline, step, none);
       for (Use use : parts[step].uses) {
-        use.startsAfter |= timeline.awaited(use.access.lane);
+        use.startsAfter |= timeline.awaited(only(use.access.lane) | use.startsAfter);
         uses.emplace_back(use, step);
       }
       timeline.pass(sequence.steps[step]);
     }
     for (auto [use, step] : uses) {
-      use.finishedFor |= timeline.followers(use.access.lane, step + 1);
+      use.finishedFor |= timeline.followers(only(use.access.lane) | use.finishedFor, step + 1);
       summary.uses.insert(use);
     }
   }

@@ -8,12 +8,17 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <numeric>
+#include <utility>
 
 using namespace mlir;
 
 namespace foothill::sync {
 
 static int symbolOf(const Linear &form) { return form.terms.begin()->first; }
+
+static bool isSymbol(const Linear &form) {
+  return form.constant == 0 && form.terms.size() == 1 && form.terms.begin()->second == 1;
+}
 
 static bool isWide(Type type) {
   return type.isIndex() || (type.isInteger() && type.getIntOrFloatBitWidth() >= 32);
@@ -56,6 +61,8 @@ Linear Integers::inductionOf(Operation *op) {
   int64_t last = length == unbounded ? unbounded : std::max<int64_t>(length - 1, 0) / unit;
   Linear counter = unknown({0, last}, loops[op]);
   geometry.loops[loops[op]].counter = symbolOf(counter);
+  if (step.terms.empty() && geometry.loops[loops[op]].parent == none)
+    outermostBodies[symbolOf(counter)] = loop.getBody();
   return lower + counter * unit;
 }
 
@@ -86,9 +93,15 @@ Linear Integers::of(OpFoldResult any) {
 }
 
 Linear Integers::compute(Value value) {
-  if (value.getType().isInteger(1))
-    return unknown({0, 1}, changesIn(value), value);
   Operation *op = value.getDefiningOp();
+  if (value.getType().isInteger(1)) {
+    if (isa_and_present<arith::IndexCastOp, arith::TruncIOp>(op))
+      if (Linear bit = of(op->getOperand(0)); isSymbol(bit) &&
+                                              geometry.symbols[symbolOf(bit)].selects &&
+                                              geometry.boundsOf(bit) == Bounds{0, 1})
+        return bit;
+    return unknown({0, 1}, changesIn(value), value);
+  }
   if (!op || !isWide(value.getType()))
     return unknown({}, changesIn(value));
   if (auto split = dyn_cast<affine::AffineDelinearizeIndexOp>(op)) {
@@ -161,8 +174,9 @@ Linear Integers::compute(Operation *op) {
   if (auto apply = dyn_cast<affine::AffineApplyOp>(op)) {
     size_t known = geometry.symbols.size();
     Linear form = results(apply.getMap()).front();
-    if (apply.getMap().getResult(0).getKind() == AffineExprKind::Mod &&
-        geometry.symbols.size() > known) {
+    if (apply.getMap().getResult(0).getKind() == AffineExprKind::Mod && isSymbol(form) &&
+        std::cmp_greater_equal(symbolOf(form), known) &&
+        !geometry.symbols[symbolOf(form)].selects) {
       geometry.symbols[symbolOf(form)].selects = true;
       values[symbolOf(form)] = result;
     }
@@ -222,7 +236,12 @@ Linear Integers::divide(const Linear &dividend, const Linear &divisor, bool rema
   } else if (top.low >= 0 && bottom.low >= 0) {
     bounds = {0, top.high == unbounded ? unbounded : top.high / std::max<int64_t>(bottom.low, 1)};
   }
-  Linear result = unknown(bounds, loop, value);
+  // A loop that is entered once has the same counter as its rotating buffers.
+  Block *body = isSymbol(dividend) ? outermostBodies.lookup(symbolOf(dividend)) : nullptr;
+  bool isSlot = remainder && body && divisor.terms.empty() && divisor.constant > 1 &&
+                divisor.constant <= maxSlots;
+  Linear result =
+      isSlot ? Linear{0, {{slotSymbol(body, divisor.constant), 1}}} : unknown(bounds, loop, value);
 
   // As in (i - lower) / step, which counts a loop's iterations.
   auto divides = [&](int64_t number) { return number % divisor.constant == 0; };

@@ -47,6 +47,7 @@ private:
   llvm::DenseMap<mlir::Value, int> changes;
   llvm::DenseMap<mlir::Operation *, int> loops;
   llvm::DenseMap<int, mlir::Value> values;
+  llvm::DenseMap<int, mlir::Block *> outermostBodies; ///< By their loops' counters.
   std::map<std::pair<mlir::Block *, int64_t>, int> slots;
   /// The symbols that are the quotient, and those that are the remainder, of each division.
   std::map<std::pair<Linear, Linear>, std::array<std::vector<int>, 2>> divisions;

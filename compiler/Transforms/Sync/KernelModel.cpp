@@ -134,8 +134,26 @@ void KernelModel::addStep(int sequence, Operation *op) {
   // A callee has flags of its own.
   if (isa<func::CallOp>(op))
     model.rules.lastingFlags = false;
+  addOwnFlags(sequence, op, SyncKind::Wait);
   if (step.given || !step.accesses.empty() || !step.bodies.empty()) {
     model.sequences[sequence].steps.push_back(std::move(step));
+    ops[sequence].push_back(op);
+  }
+  addOwnFlags(sequence, op, SyncKind::Set);
+}
+
+/// `mmadL1` can wait for its two factors and release them by itself. An id of -1 is no flag.
+void KernelModel::addOwnFlags(int sequence, Operation *op, SyncKind kind) {
+  auto mmad = dyn_cast<hivm::MmadL1Op>(op);
+  if (!mmad || between == Between::Cores || mmad.getSyncRelatedArgs().size() < 4)
+    return;
+  bool sets = kind == SyncKind::Set;
+  Lane from = laneOf(sets ? Pipe::MTE1 : Pipe::MTE2), to = laneOf(sets ? Pipe::MTE2 : Pipe::MTE1);
+  for (Value id : mmad.getSyncRelatedArgs().slice(sets ? 2 : 0, 2)) {
+    reserve(model.rules.ids[from][to], id);
+    if (integers.boundsOf(id).low < 0)
+      continue;
+    model.sequences[sequence].steps.push_back({{}, {}, Given{kind, from, to, integers.of(id)}});
     ops[sequence].push_back(op);
   }
 }
@@ -210,11 +228,8 @@ std::optional<Given> KernelModel::readGiven(Operation *op) {
     // It uses the first two ids from M to MTE1 itself, and those that it is given.
     idsOf(Pipe::M, Pipe::MTE1) &= ~3u;
     for (auto [index, id] : llvm::enumerate(mmad.getSyncRelatedArgs()))
-      if (index != 4)
-        reserve(index < 2   ? idsOf(Pipe::MTE2, Pipe::MTE1)
-                : index < 4 ? idsOf(Pipe::MTE1, Pipe::MTE2)
-                            : idsOf(Pipe::M, Pipe::MTE1),
-                id);
+      if (index > 4)
+        reserve(idsOf(Pipe::M, Pipe::MTE1), id);
   }
   return std::nullopt;
 }

@@ -25,6 +25,7 @@ public:
 private:
   int addSequence(mlir::Region &region);
   void addStep(int sequence, mlir::Operation *op);
+  void addOwnFlags(int sequence, mlir::Operation *op, SyncKind kind);
   void addAccesses(Step &step, mlir::Operation *op, PipeUse pipes);
   void addAccess(Step &step, mlir::Operation *op, mlir::Value memref, Pipe pipe, bool writes,
                  bool whole);

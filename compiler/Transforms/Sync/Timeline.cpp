@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Sync/Timeline.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace foothill::sync {
 
@@ -10,17 +11,19 @@ Timeline::Timeline(const Problem &problem) : problem(problem) {
   history.push_back(now);
 }
 
-LaneSet Timeline::followers(Lane from, int time) const {
+LaneSet Timeline::followers(LaneSet sources, int time) const {
   LaneSet lanes = 0;
-  for (Lane to = 0; to < laneCount; ++to)
-    lanes |= follows(to, from, time) ? only(to) : 0;
+  for (; sources; sources &= sources - 1)
+    for (Lane to = 0; to < laneCount; ++to)
+      lanes |= now[to][std::countr_zero(sources)] >= time ? only(to) : 0;
   return lanes;
 }
 
-LaneSet Timeline::awaited(Lane to) const {
+LaneSet Timeline::awaited(LaneSet waiters) const {
   LaneSet lanes = 0;
-  for (Lane from = 0; from < laneCount; ++from)
-    lanes |= follows(to, from, 0) ? only(from) : 0;
+  for (; waiters; waiters &= waiters - 1)
+    for (Lane from = 0; from < laneCount; ++from)
+      lanes |= now[std::countr_zero(waiters)][from] >= 0 ? only(from) : 0;
   return lanes;
 }
 

@@ -14,12 +14,10 @@ public:
 
   /// When the last step ended.
   int time() const { return static_cast<int>(history.size()) - 1; }
-  /// Whether all later work of `to` follows what `from` was given up to `time`.
-  bool follows(Lane to, Lane from, int time) const { return now[to][from] >= time; }
-  /// The lanes whose later work follows what `from` was given up to `time`.
-  LaneSet followers(Lane from, int time) const;
-  /// The lanes whose work from before the sequence the later work of `to` follows.
-  LaneSet awaited(Lane to) const;
+  /// The lanes whose later work follows what one of `sources` was given up to `time`.
+  LaneSet followers(LaneSet sources, int time) const;
+  /// The lanes whose work from before the sequence the later work of one of `waiters` follows.
+  LaneSet awaited(LaneSet waiters) const;
 
   /// Takes in an edge that ends at the next step and, if it is a flag, was set at `setTime`.
   void add(const Edge &edge, int setTime);

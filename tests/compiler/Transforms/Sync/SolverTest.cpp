@@ -163,6 +163,18 @@ TEST_F(Solver, AGivenFlagCountsUnlessABranchCanSkipIt) {
   EXPECT_EQ(solve(), ". . . . . +MTE2>V:0 { . . . } -MTE2>V:0 .");
 }
 
+TEST_F(Solver, AChainMayBeginInABranch) {
+  auto a = buffer();
+  open(false);
+  work(V, {}, a);
+  given(SyncKind::Set, V, MTE2);
+  given(SyncKind::Wait, V, MTE2);
+  close();
+  work(MTE2, {}, a);
+  work(MTE3, a, {});
+  EXPECT_EQ(solve(), "{ . . . } . +MTE2>MTE3:0 -MTE2>MTE3:0 .");
+}
+
 TEST_F(Solver, WithoutIdsALaterSetStandsInForSeveral) {
   problem.rules.ids[laneOf(MTE2)][laneOf(V)] = 0x3;
   std::vector buffers{buffer(), buffer(), buffer()};
