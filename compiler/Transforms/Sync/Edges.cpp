@@ -227,6 +227,7 @@ private:
       edge.kind = Edge::Fence;
     } else if (again) {
       edge.carried = true;
+      edge.source = std::max(edge.source, step);
       edge.rotor = rotor == anyRotor ? none : rotor;
       edge.credits = rotor == anyRotor ? runAhead : 1;
     }
@@ -237,10 +238,14 @@ private:
   /// A counter overflows if the core that sets it never waits for the one that takes it.
   void addBackPressure(const Timeline &first) {
     Needs needs(count);
-    for (const std::vector<Edge> &ending : edges)
-      for (const Edge &edge : ending)
-        if (!edge.carried)
+    for (std::vector<Edge> &ending : edges) {
+      for (Edge &edge : ending) {
+        edge.outruns =
+            edge.carried && !first.followedAt(edge.source + 1, edge.from, edge.to, edge.target + 1);
+        if (!edge.carried || edge.outruns)
           needs[edge.source].insert({edge.target, edge.to, edge.from});
+      }
+    }
     runAgain(first, needs, anyRotor);
   }
 

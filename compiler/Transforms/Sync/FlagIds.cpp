@@ -102,6 +102,7 @@ std::vector<Edge> mergeCarried(const std::vector<Edge> &edges, size_t most) {
       all.source = std::max(all.source, group[i].source);
       all.target = std::min(all.target, group[i].target);
       all.credits = std::min(all.credits, group[i].credits);
+      all.outruns |= group[i].outruns;
     }
   }
   return result;
@@ -170,7 +171,8 @@ private:
       bool queues = problem.rules.counterLimit && i > 0 && queuesBehind(edges[i], edges[i - 1]);
       firstId.push_back(queues ? firstId.back() : count);
       count += queues ? 0 : problem.geometry.slotsOf(edges[i].rotor);
-      queued = (queues ? queued : 0) + edges[i].credits;
+      queued = (queues ? queued : 0) + edges[i].credits +
+               (edges[i].outruns ? lags[edges[i].sequence] : 0);
       pending = std::max(pending, queued);
     }
     std::vector<unsigned> ids =

@@ -36,6 +36,33 @@ bool isVariable(Value memref) {
          !hivm::hasSpace(type) && type.hasStaticShape() && type.getNumElements() == 1;
 }
 
+bool isCubeWork(Operation *op) {
+  return touchesBuffers(op) &&
+         (touches(op, Space::L0C) || (touches(op, Space::L1) && !touches(op, Space::UB)) ||
+          isa<hivm::L12UBOp>(op));
+}
+
+/// Whether the results of an op may decide what the cube core does.
+bool reachesCube(Operation *source) {
+  auto isOnCube = [](Operation *op) { return WalkResult(failure(isCubeWork(op))); };
+  SetVector<Operation *> affected;
+  affected.insert(source);
+  for (size_t i = 0; i < affected.size(); ++i) {
+    Operation *op = affected[i];
+    if (op->walk(isOnCube).wasInterrupted())
+      return true;
+    if (op->hasTrait<OpTrait::IsTerminator>() && !isa<func::ReturnOp>(op))
+      affected.insert(op->getParentOp());
+    // Whatever is inside it may set a variable.
+    op->walk([&](memref::StoreOp store) {
+      if (isVariable(store.getMemRef()))
+        affected.insert(store.getMemRef().getDefiningOp());
+    });
+    affected.insert(op->user_begin(), op->user_end());
+  }
+  return false;
+}
+
 bool fillsBuffer(Operation *op) {
   return llvm::TypeSwitch<Operation *, bool>(op)
       .Case<hivm::LoadOp, hivm::ND2NZOp>([](auto load) { return load.getInitOutBuffer(); })
@@ -85,9 +112,8 @@ void KernelModel::setRules(const Target &target) {
   auto kind = function->getAttrOfType<hivm::TFuncCoreTypeAttr>("hivm.func_core_type");
   bool cube = kind && kind.getFuncCoreType() == hivm::TFuncCoreType::AIC, vector = false;
   function.walk([&](Operation *op) {
-    bool onCube = touches(op, Space::L0C) || (touches(op, Space::L1) && !touches(op, Space::UB));
-    if (touchesBuffers(op))
-      (onCube ? cube : vector) |= onCube || touches(op, Space::UB);
+    cube |= isCubeWork(op);
+    vector |= touchesBuffers(op) && !isCubeWork(op) && touches(op, Space::UB);
   });
   vector = !cube || (vector && !(kind && kind.getFuncCoreType() == hivm::TFuncCoreType::AIC));
   // The device library uses the last id of a pair inside its routines.
@@ -180,8 +206,8 @@ void KernelModel::addAccess(Step &step, Operation *op, Value memref, Pipe pipe, 
   for (int footprint : views.footprintsOf(memref, op, whole)) {
     step.accesses.push_back(
         {footprint, laneOf(pipe, onVector), writes, space == Space::L0C && hasUnitFlag(op)});
-    // Both halves of a mixed kernel keep the scalar loads that they depend on.
-    if (onVector && scalarInGM && !writes)
+    // The cube half of a mixed kernel keeps its own copy of a scalar load that it depends on.
+    if (onVector && scalarInGM && !writes && reachesCube(op))
       step.accesses.push_back({footprint, laneOf(pipe), false, false});
   }
 }

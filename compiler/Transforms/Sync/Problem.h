@@ -94,6 +94,7 @@ struct Edge {
   bool carried = false;
   int rotor = none; ///< On an edge that is not carried, it only varies the id.
   int credits = 1;
+  bool outruns = false; ///< A carried set may come before the wait of its own run.
 };
 
 struct Place {

@@ -16,6 +16,10 @@ public:
   int time() const { return static_cast<int>(history.size()) - 1; }
   /// The lanes whose later work follows what one of `sources` was given up to `time`.
   LaneSet followers(LaneSet sources, int time) const;
+  /// Whether, at `moment`, `to` followed what `from` was given up to `time`.
+  bool followedAt(int moment, Lane to, Lane from, int time) const {
+    return history[moment][to][from] >= time;
+  }
   /// The lanes whose work from before the sequence the later work of one of `waiters` follows.
   LaneSet awaited(LaneSet waiters) const;
 
