@@ -2,6 +2,7 @@
 // RUN: foothill run %s --entry slots --verify --schedule=late
 // RUN: foothill run %s --entry slots --verify --schedule=late --target Ascend950PR_9599
 // RUN: foothill run %s --entry ahead --verify --schedule=late
+// RUN: foothill run %s --entry idle --verify --schedule=late --sweep 3=0,1,5
 
 !factorGm = memref<16x16xf16, #hivm.address_space<gm>>
 !factor = memref<1x1x16x16xf16, #hivm.address_space<cbuf>>
@@ -72,6 +73,33 @@ func.func @ahead(%x: !factorGm, %y: !tiles) attributes {hacc.function_kind = #ha
     hivm.hir.load ins(%tile : !tile) outs(%t : !ub)
     hivm.hir.vabs ins(%t : !ub) outs(%t : !ub)
     hivm.hir.store ins(%t : !ub) outs(%tile : !tile)
+  }
+  return
+}
+
+// The outer loop hands the tiles back to the vector core. When the inner one does not run, nothing
+// but credits holds the cube core back.
+// CHECK-LABEL: @idle
+func.func @idle(%x: !factorGm, %y: !tiles, %z: !tiles, %count: index)
+    attributes {hacc.function_kind = #hacc.function_kind<DEVICE>} {
+  %true = arith.constant true
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c16 = arith.constant 16 : index
+  %c40 = arith.constant 40 : index
+  %a = memref.alloc() : !factor
+  %c = memref.alloc() : !sum
+  %t = memref.alloc() : !ub
+  hivm.hir.nd2nz {dst_continuous} ins(%x : !factorGm) outs(%a : !factor)
+  hivm.hir.mmadL1 ins(%a, %a, %true, %c16, %c16, %c16 : !factor, !factor, i1, index, index, index) outs(%c : !sum)
+  scf.for %round = %c0 to %c40 step %c1 {
+    scf.for %i = %c0 to %count step %c1 {
+      %tile = memref.subview %y[%i, 0, 0] [1, 16, 16] [1, 1, 1] : !tiles to !tile
+      %out = memref.subview %z[%i, 0, 0] [1, 16, 16] [1, 1, 1] : !tiles to !tile
+      hivm.hir.load ins(%tile : !tile) outs(%t : !ub)
+      hivm.hir.store ins(%t : !ub) outs(%out : !tile)
+      hivm.hir.fixpipe {dma_mode = #hivm.dma_mode<nz2nd>} ins(%c : !sum) outs(%tile : !tile)
+    }
   }
   return
 }
