@@ -146,15 +146,17 @@ defvar storedTypes = ["base", "mask", "val"];
 
 def VFLoadOp : AVE_Op<"vload", !con((ins LoadDistAttr:$pattern), Source),
     (outs Reg:$res, Optional<Reg>:$res1),
-    Format<[], ["base"], "$pattern $base `[` $indices `]`", "`into` type($res) (`,` type($res1)^)?">>;
+    Format<[], ["base"], "$pattern $base `[` $indices `]`",
+           "`into` type($res) (`,` type($res1)^)?">>;
 def VFGatherOp : AVE_Op<"vgather", !con(Source, (ins Reg:$index_vec, Mask:$mask)), (outs Reg:$res),
     Format<["mask"], ["base", "index_vec", "mask"], "$base `[` $indices `]` `[` $index_vec `]` `,`",
            "`into` type($res)">>;
 def VFScatterOp : AVE_Op<"vscatter", !con(Destination, (ins Reg:$index_vec), Stored), (outs),
     Format<["mask", "val"], ["base", "index_vec", "mask", "val"],
            "$base `[` $indices `]` `[` $index_vec `]` `,`">>;
-def VFMaskedStoreOp : AVE_Op<"masked_store", !con((ins StoreDistAttr:$pattern), Destination, Stored),
-    (outs), Format<["mask", "val"], storedTypes, "$pattern $base `[` $indices `]` `,`">>;
+def VFMaskedStoreOp : AVE_Op<"masked_store",
+    !con((ins StoreDistAttr:$pattern), Destination, Stored), (outs),
+    Format<["mask", "val"], storedTypes, "$pattern $base `[` $indices `]` `,`">>;
 def VFUnalignedMaskedStoreOp : AVE_Op<"unaligned.masked.store", !con(Destination, Stored), (outs),
     Format<["mask", "val"], storedTypes, "$base `[` $indices `]` `,`">>;
 def VFStoreWithStrideOp : AVE_Op<"store_with_stride",

@@ -45,3 +45,9 @@ def FunctionDistTypeAttr : Choice<"func_dist_type",
 def LayoutChangeEnum : CountedEnum<AVE_Dialect, "LayoutChange", ["UNCHANGED", "SPARSE", "DENSE"]>;
 def LayoutChangeAttr : EnumAttr<AVE_Dialect, LayoutChangeEnum, "layout_change">;
 def UnalignedAttr : AttrDef<AVE_Dialect, "Unaligned"> { let mnemonic = "unaligned_ub_access"; }
+def LayoutEnum : CountedEnum<AVE_Dialect, "Layout", ["UNKNOWN", "intlv", "planar"]>;
+def LayoutAttr : EnumAttr<AVE_Dialect, LayoutEnum, "layout">;
+def VectorLayoutAttr : OneParameterAttr<AVE_Dialect, "VectorLayout", "vector_layout",
+                                        (ins "Attribute":$mem)> {
+  let assemblyFormat = "`<` `{` struct(params) `}` `>`";
+}

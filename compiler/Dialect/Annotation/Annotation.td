@@ -1,3 +1,4 @@
+include "compiler/Dialect/Enums.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -5,7 +6,14 @@ def Annotation_Dialect : Dialect {
   let name = "annotation";
   let summary = "Hints about values";
   let cppNamespace = "::mlir::annotation";
+  let useDefaultAttributePrinterParser = 1;
 }
+
+def EffectModeEnum : CountedEnum<Annotation_Dialect, "EffectMode", ["Write", "Read"],
+                                 ["write", "read"]>;
+def EffectModeAttr : CaseAttr<Annotation_Dialect, EffectModeEnum, "effect_mode">;
+def FilterPassesAttr : OneParameterAttr<Annotation_Dialect, "FilterPasses", "filter_passes",
+                                        (ins "StringAttr":$passes)>;
 
 def MarkOp : Op<Annotation_Dialect, "mark", [MemoryEffects<[MemWrite]>]> {
   let summary = "Attaches attributes, and computed `values` under `keys`, to a value";

@@ -1,2 +1,3 @@
 foothill_dialect_class(Annotation.td annotation)
+foothill_attributes(Annotation.td annotation)
 foothill_ops(Annotation)

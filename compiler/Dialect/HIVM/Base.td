@@ -49,9 +49,11 @@ class MaybeValue<string keyword, string name = keyword> {
 class Returns<string name> { string text = " (`->` type($" # name # ")^)? "; }
 class InsOuts { string text = Group<"ins", "src">.text # Group<"outs", "dst">.text; }
 class MaybeScratch { string text = MaybeGroup<"temp_buffer">.text; }
-class MaybeUnitFlag { string text = [{
-  (`unit_flag_mode` `(` $unit_flag_mode^ `)`)? (`unit_flag_cond` `(` $unit_flag_cond^ `)`)?
-}]; }
+class MaybeUnitFlag {
+  string text = [{
+    (`unit_flag_mode` `(` $unit_flag_mode^ `)`)? (`unit_flag_cond` `(` $unit_flag_cond^ `)`)?
+  }];
+}
 
 class HIVM_Op<string mnemonic, list<Trait> traits = []>
     : Op<HIVM_Dialect, "hir." # mnemonic, traits>;

@@ -32,6 +32,7 @@ def BatchMmadL1Op : HIVM_MmadOp<"batchMmadL1">;
 
 include "compiler/Dialect/HIVM/WholeMatmul.td"
 
-def MatmulOp : HIVM_WholeMatmulOp<"matmul", (ins), (ins), Factors<>.text # Group<"outs", "c">.text, ""> {
+def MatmulOp : HIVM_WholeMatmulOp<"matmul", (ins), (ins),
+                                  Factors<>.text # Group<"outs", "c">.text, ""> {
   let summary = "A whole product from GM to GM: `c` becomes `descale * (a b + bias)`";
 }

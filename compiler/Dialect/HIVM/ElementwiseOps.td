@@ -15,7 +15,8 @@ class HIVM_ElementwiseOp<string mnemonic, int inputs, dag modes = (ins), string 
   let builders = [OpBuilder<(ins "ValueRange":$src, "Value":$dst),
                             "detail::buildElementwise($_state, src, dst);">];
   let extraClassDefinition = [{
-    LogicalResult $cppClass::verify() { return verifyElementwise(getOperation(), }] # inputs # "); }";
+    LogicalResult $cppClass::verify() { return verifyElementwise(getOperation(), }] #
+      inputs # "); }";
 }
 
 foreach name = ["Abs", "Relu", "Not", "Rec", "Sqrt", "Rsqrt", "Exp", "Exp2", "ExpM1", "Ln", "Log2",

@@ -10,7 +10,8 @@ class HIVM_FlagOp<string mnemonic> : HIVM_Op<mnemonic> {
     attr-dict
   }];
   // `id` is an integer attribute from 0 to 7, or an i64 value.
-  let builders = [OpBuilder<(ins "foothill::Pipe":$from, "foothill::Pipe":$to, "OpFoldResult":$id), [{
+  let builders = [OpBuilder<(ins "foothill::Pipe":$from, "foothill::Pipe":$to,
+                                 "OpFoldResult":$id), [{
     build($_builder, $_state, pipeAttr($_builder.getContext(), from),
           pipeAttr($_builder.getContext(), to), eventAttr(id), dyn_cast<Value>(id));
   }]>];
@@ -47,7 +48,7 @@ def SyncBlockOp : HIVM_Op<"sync_block"> {
       MaybeAttr<"cube_pipe">.text # MaybeAttr<"tvector_pipe">.text # MaybeAttr<"vector_pipe">.text;
 }
 
-// `tcore_type` is the core that runs the op, `tpipe` the pipe that sets and `pipe` the one that waits.
+// `tcore_type` is the core that runs the op. `tpipe` sets the flag, and `pipe` waits for it.
 class HIVM_CrossFlagOp<string mnemonic, dag more, string moreFormat, list<Trait> traits = []>
     : HIVM_Op<mnemonic, traits> {
   let arguments = !con(

@@ -27,7 +27,8 @@ def LoadOp : HIVM_TransferOp<"load",
       MaybeValue<"pad_value">.text # MaybeValue<"left_padding_num">.text #
       MaybeAttr<"init_out_buffer">.text # MaybeValue<"right_padding_num">.text #
       MaybeValue<"init_condition">.text # MaybeAttr<"may_implicit_transpose_with_last_axis">.text #
-      MaybeAttr<"eviction_policy">.text # MaybeAttr<"core_type", "tcoretype">.text # ReturnsTensor<>.text;
+      MaybeAttr<"eviction_policy">.text # MaybeAttr<"core_type", "tcoretype">.text #
+      ReturnsTensor<>.text;
 }
 
 def StoreOp : HIVM_TransferOp<"store",
@@ -46,7 +47,8 @@ def CopyOp : HIVM_TransferOp<"copy",
          OptionalAttr<Groups>:$collapse_reassociation)> {
   let summary = "Copies within the chip";
   let assemblyFormat = InsOuts<>.text # "attr-dict" # MaybeAttr<"pad_mode">.text #
-      MaybeValue<"pad_value">.text # MaybeAttr<"collapse_reassociation">.text # ReturnsTensor<>.text;
+      MaybeValue<"pad_value">.text # MaybeAttr<"collapse_reassociation">.text #
+      ReturnsTensor<>.text;
 }
 
 def FixpipeOp : HIVM_TransferOp<"fixpipe",

@@ -41,7 +41,8 @@ def VReduceOp : HIVM_VectorOp<"vreduce",
 def VTransposeOp : HIVM_VectorOp<"vtranspose",
     (ins Tile:$src, Tile:$dst, Scratch:$temp_buffer, Axes:$permutation,
          Switch<"false">:$disable_align),
-    Plain<>.text # MaybeScratch<>.text # MaybeAttr<"permutation">.text # MaybeAttr<"disable_align">.text,
+    Plain<>.text # MaybeScratch<>.text # MaybeAttr<"permutation">.text #
+        MaybeAttr<"disable_align">.text,
     [ScratchOpInterface]> {
   let summary = "Axis i of `dst` is axis `permutation[i]` of `src`";
   let builders = [OpBuilder<(ins "Value":$src, "Value":$dst, "ArrayRef<int64_t>":$permutation)>];
@@ -73,8 +74,8 @@ def VFlipOp : HIVM_VectorOp<"vflip", (ins Tile:$src, Tile:$dst, I64Attr:$flip_ax
                             Plain<>.text # "`flip_axis` `=` $flip_axis">;
 
 def VMulextendedOp : HIVM_VectorOp<"vmulextended",
-    (ins Variadic<Tile>:$src, Variadic<Tile>:$dst, Scratch:$temp_buffer), Plain<>.text # MaybeScratch<>.text,
-    segmentsAndScratch> {
+    (ins Variadic<Tile>:$src, Variadic<Tile>:$dst, Scratch:$temp_buffer),
+    Plain<>.text # MaybeScratch<>.text, segmentsAndScratch> {
   let summary = "Both halves of a double-width product";
 }
 
@@ -111,7 +112,9 @@ class HIVM_ScanOp<string mnemonic, dag modes = (ins)> : HIVM_VectorOp<mnemonic,
     Plain<>.text # MaybeScratch<>.text # "`cum_dims` `=` $cum_dims `reverse` `=` $reverse",
     [ScratchOpInterface]> {
   let extraClassDefinition = [{
-    LogicalResult $cppClass::verify() { return verifyScan(*this, getSrc(), getDst(), getCumDims()); }
+    LogicalResult $cppClass::verify() {
+      return verifyScan(*this, getSrc(), getDst(), getCumDims());
+    }
   }];
 }
 def VCumsumOp : HIVM_ScanOp<"vcumsum">;

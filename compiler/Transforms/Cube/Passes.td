@@ -9,11 +9,11 @@ def NormalizeMatmul : Pass<"hivm-normalize-matmul", "mlir::func::FuncOp"> {
   let summary = "Turns the products of tiles into mmadL1 and fixpipe";
   let description = [{
     Takes linalg's plain, transposed and batched products on tensors; a batch becomes a loop. hivm's
-    own products and layout ops on tensors are first rewritten as linalg.
-    Transposes of factors become flags. Products that add into one another, through loops and
-    branches too, share one accumulator in L0C, which one `fixpipe` reads after the last. A start of
-    zero costs nothing, a row that is the same for every row of the result becomes the bias, and any
-    other start is added afterwards.
+    own products and layout ops on tensors are first rewritten as linalg. Transposes of factors
+    become flags. Products that add into one another, through loops and branches too, share one
+    accumulator in L0C, which one `fixpipe` reads after the last. A start of zero costs nothing, a
+    row that is the same for every row of the result becomes the bias, and any other start is added
+    afterwards.
 
     Products of types that the cube unit lacks become `linalg.generic`. Factors stay tensors, and
     nothing is tiled.

@@ -8,8 +8,8 @@ defvar dialects = [
 def InsertLoadStoreForMixCV : Pass<"hivm-insert-load-store-for-mix-cv", "mlir::func::FuncOp"> {
   let summary = "Gives the cube core its operands, and the vector core the cube's results";
   let description = [{
-    A factor or bias that is only loaded from GM is loaded straight into L1. One that the vector core
-    computes, and a product that it uses, go through a buffer of their own in the workspace.
+    A factor or bias that is only loaded from GM is loaded straight into L1. One that the vector
+    core computes, and a product that it uses, go through a buffer of their own in the workspace.
     Afterwards no op of the cube core has a tensor. It adds no synchronisation.
   }];
   let dependentDialects = dialects;
@@ -42,8 +42,8 @@ def BindSubBlock : Pass<"hivm-bind-sub-block", "mlir::func::FuncOp"> {
   let description = [{
     Works on buffers. It splits the first axis of everything that is stored and of all that those
     rows are computed from; the rest is computed by both cores. If rows are combined or rearranged,
-    or the vector core has an effect that is no such store, nothing changes and one core does it all.
-    Tiles of one type and one buffer in GM are taken to be the same or to be apart.
+    or the vector core has an effect that is no such store, nothing changes and one core does it
+    all. Tiles of one type and one buffer in GM are taken to be the same or to be apart.
   }];
   let dependentDialects = dialects;
 }
@@ -52,8 +52,8 @@ def TileCubeVectorLoop : Pass<"tile-cube-vector-loop", "mlir::func::FuncOp"> {
   let summary = "Does the work on a tile that is too large for a core in several bands of rows";
   let description = [{
     Works on buffers, before they are laid out in fractals. For the cube core it loops over all from
-    an accumulator's allocation to its fixpipe. For the vector core of a mixed kernel it loops over a
-    stretch of work that starts with loads and ends with stores. By default it takes the fewest
+    an accumulator's allocation to its fixpipe. For the vector core of a mixed kernel it loops over
+    a stretch of work that starts with loads and ends with stores. By default it takes the fewest
     bands that fit. Work that leaves anything on the chip for later, or that combines rows, stays.
   }];
   let options = [
@@ -73,7 +73,8 @@ def BindWorkspaceArg : Pass<"hivm-bind-workspace-arg", "mlir::func::FuncOp"> {
   let summary = "Gives each `alloc_workspace` its offset in the kernel's workspace argument";
   let description = [{
     Buffers of static size that have no offset move to the start of the function, and lie one after
-    another behind those that have. A kernel without the argument gets its workspace from the launch.
+    another behind those that have. A kernel without the argument gets its workspace from the
+    launch.
   }];
   let dependentDialects = dialects;
 }
