@@ -2,6 +2,7 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -72,18 +73,52 @@ private:
   linalg::LinalgOp op;
 };
 
+constexpr int64_t unbounded = std::numeric_limits<int64_t>::max();
+
+/// ValueBounds gives no upper bound for a maximum, and knows nothing of arith's minimum.
+int64_t boundOf(OpFoldResult size) {
+  if (std::optional<int64_t> constant = getConstantIntValue(size))
+    return *constant;
+  auto value = cast<Value>(size);
+  Operation *op = value.getDefiningOp();
+  SmallVector<int64_t> terms;
+  if (isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::IndexCastOp>(op))
+    for (Value operand : op->getOperands())
+      terms.push_back(boundOf(operand));
+  if (isa_and_present<affine::AffineMinOp, affine::AffineMaxOp>(op)) {
+    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+    for (AffineExpr term : map.getResults()) {
+      auto constant = dyn_cast<AffineConstantExpr>(term);
+      auto symbol = dyn_cast<AffineSymbolExpr>(term);
+      terms.push_back(constant ? constant.getValue()
+                      : symbol ? boundOf(op->getOperand(map.getNumDims() + symbol.getPosition()))
+                               : unbounded);
+    }
+  }
+  int64_t bound = terms.empty()                                  ? unbounded
+                  : isa<arith::MaxSIOp, affine::AffineMaxOp>(op) ? *llvm::max_element(terms)
+                                                                 : *llvm::min_element(terms);
+  if (bound != unbounded || !value.getType().isIndex())
+    return bound;
+  return ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, value, nullptr,
+                                                        /*closedUB=*/true)
+      .value_or(unbounded);
+}
+
 int64_t boundOf(Value tensor, int64_t axis) {
   auto type = cast<ShapedType>(tensor.getType());
   if (!type.isDynamicDim(axis))
     return type.getDimSize(axis);
-  FailureOr<int64_t> bound = ValueBoundsConstraintSet::computeConstantBound(
-      presburger::BoundType::UB, {tensor, axis}, nullptr, /*closedUB=*/true);
-  if (succeeded(bound))
-    return *bound;
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
+    return boundOf(empty.getDynamicSize(axis));
+  if (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    return boundOf(writer.getTiedOpOperand(cast<OpResult>(tensor))->get(), axis);
   if (auto slice = tensor.getDefiningOp<tensor::ExtractSliceOp>();
       slice && slice.getSourceType().getRank() == type.getRank())
-    return boundOf(slice.getSource(), axis);
-  return ShapedType::kDynamic;
+    return std::min(boundOf(slice.getSource(), axis), boundOf(slice.getMixedSizes()[axis]));
+  return ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::UB, {tensor, axis},
+                                                        nullptr, /*closedUB=*/true)
+      .value_or(unbounded);
 }
 
 } // namespace
@@ -155,7 +190,7 @@ FailureOr<SmallVector<int64_t>> boundingShape(Value tensor) {
   SmallVector<int64_t> shape;
   for (int64_t axis = 0; axis < cast<ShapedType>(tensor.getType()).getRank(); ++axis)
     shape.push_back(boundOf(tensor, axis));
-  if (ShapedType::isDynamicShape(shape))
+  if (llvm::is_contained(shape, unbounded))
     return emitError(tensor.getLoc(), "the cube unit needs a bound on the size of this ")
            << tensor.getType();
   return shape;

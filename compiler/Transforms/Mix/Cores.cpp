@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -98,6 +99,8 @@ bool isGlobal(Value memref) {
   if (hivm::hasSpace(memref.getType()))
     return hivm::spaceOf(memref.getType()) == Space::GM;
   Value root = rootOf(memref);
+  if (auto argument = root.getDefiningOp<bufferization::ToMemrefOp>())
+    root = argument.getTensor();
   if (Operation *maker = root.getDefiningOp())
     return isa<memref::GetGlobalOp, hivm::PointerCastOp>(maker) ||
            maker->getName().getDialectNamespace() == "memref_ext";
