@@ -62,7 +62,17 @@ void TensorBuilder::requireEqual(OpFoldResult a, OpFoldResult b) {
 }
 
 Sizes TensorBuilder::sizes(const Tensor &x) {
-  return x.isNumber() ? Sizes() : tensor::getMixedSizes(*this, getLoc(), x.value);
+  if (x.isNumber())
+    return {};
+  // Extents that are known to be equal should be one value, so look for where they were given.
+  Value source = x.value;
+  while (auto maker = source.getDefiningOp<DestinationStyleOpInterface>())
+    source = maker.getTiedOpOperand(llvm::cast<OpResult>(source))->get();
+  if (auto init = source.getDefiningOp<tensor::EmptyOp>())
+    return init.getMixedSizes();
+  if (auto expanded = source.getDefiningOp<tensor::ExpandShapeOp>())
+    return getMixedValues(expanded.getStaticOutputShape(), expanded.getOutputShape(), *this);
+  return tensor::getMixedSizes(*this, getLoc(), source);
 }
 
 Value TensorBuilder::index(OpFoldResult size) {
