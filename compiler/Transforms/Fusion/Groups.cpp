@@ -97,7 +97,7 @@ public:
       else if (auto empty = dyn_cast<tensor::EmptyOp>(op))
         relateSizes(empty);
       else if (auto dim = dyn_cast<tensor::DimOp>(op); dim && dim.getConstantIndex())
-        classes.join(idOf(dim, wholeValue), idOf(dim.getSource(), *dim.getConstantIndex()));
+        classes.join(idOf(dim, asExtent), idOf(dim.getSource(), *dim.getConstantIndex()));
     }
   }
 
@@ -117,6 +117,8 @@ public:
 
 private:
   static constexpr int wholeValue = -1;
+  /// An index as an extent. As a whole value it is linked to the tensor that it measures.
+  static constexpr int asExtent = 0;
 
   unsigned idOf(Value value, int dim) {
     unsigned id = ids.try_emplace({value, dim}, ids.size()).first->second;
@@ -142,7 +144,7 @@ private:
   void relateSizes(tensor::EmptyOp empty) {
     for (auto [dim, size] : llvm::enumerate(empty.getMixedSizes()))
       if (auto value = dyn_cast<Value>(size))
-        classes.join(idOf(empty, dim), idOf(value, wholeValue));
+        classes.join(idOf(empty, dim), idOf(value, asExtent));
   }
 
   DenseMap<std::pair<Value, int>, unsigned> ids;
