@@ -1,5 +1,7 @@
 """Kernels that work on one tile at a time: Triton's and TileLang's conventions, and plain HIVM."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -233,3 +235,65 @@ def test_buffer_without_a_bound_is_refused(foothill):
     )
     assert outcome.status == 2
     assert ":2:" in outcome.stderr and "no bound" in outcome.stderr
+
+
+def test_indirect_accesses_skip_what_is_masked(foothill):
+    pointer, offsets = "memref<?xf32>", "tensor<2x8xi32>"
+    mask, tile = "tensor<2x8xi1>", "tensor<2x8xf32>"
+    reads, writes = f"{pointer}, {offsets}, {mask}, {tile}", f"{pointer}, {offsets}, {tile}, {mask}"
+    body = f"""{load("%at", "%positions", [2, 8], "i32")}
+      %limit = arith.constant dense<32> : {offsets}
+      %other = arith.constant dense<7.0> : {tile}
+      %inside = arith.cmpi ult, %at, %limit : {offsets}
+      %a = call @triton_indirect_load(%x, %at, %inside, %other) : ({reads}) -> {tile}
+      %y = arith.addf %a, %a : {tile}
+      call @triton_indirect_store(%scattered, %at, %y, %inside) : ({writes}) -> ()
+      {store("%y", "%out", [2, 8])}"""
+    declarations = f"""func.func private @triton_indirect_load({reads}) -> {tile}
+      func.func private @triton_indirect_store({writes})"""
+    parameters = f"%positions: memref<?xi32>, %x: {pointer}, %scattered: {pointer}, %out: {pointer}"
+    x, at = random(32), np.arange(-8, 56, 4, dtype=np.int32)[::-1].copy()
+    arguments = [at, x, "zeros:32", "zeros:16"]
+    source = triton(parameters, body, declarations)
+    outcome = foothill.run(source, "--verify", args=arguments).assert_clean()
+    gathered = np.where((at >= 0) & (at < 32), x[at % 32], 7)
+    np.testing.assert_array_equal(outcome.arrays["arg3"], 2 * gathered)
+    np.testing.assert_array_equal(outcome.arrays["arg2"], np.where(np.arange(32) % 4, 0, 2 * x))
+
+
+def test_loads_wait_until_their_data_is_needed(foothill):
+    """Four tiles of 64 KiB do not fit UB together."""
+    count = 16384
+    body = "".join(load(f"%a{i}", "%x", [count], "f32", str(i * count)) for i in range(4))
+    body += f"""
+      %b = arith.mulf %a0, %a1 : tensor<{count}xf32>
+      %c = arith.mulf %a2, %a3 : tensor<{count}xf32>
+      %y = arith.addf %b, %c : tensor<{count}xf32>
+      {store("%y", "%out", [count])}"""
+    x = random(4, count)
+    source = triton("%x: memref<?xf32>, %out: memref<?xf32>", body)
+    outcome = foothill.run(source, args=[x.ravel(), f"zeros:{count}"]).assert_clean()
+    np.testing.assert_array_equal(outcome.arrays["arg1"], x[0] * x[1] + x[2] * x[3])
+
+
+# Kernels whose scalar arguments are the extents of their matrices.
+EXTENTS = {"atomic_add_2d_dev": [256, 256], "atomic_add_2d_exp": [256, 256]}
+# Its vconcat names axis 0 but has the shapes for axis 1.
+FAULTY = {"vec_concat": {"out-of-bounds"}}
+
+
+@pytest.mark.parametrize("folder", ["tilelang", "ttadapter", "hfusion-from-triton"])
+def test_what_front_ends_really_emit(foothill, shared, folder):
+    ran = 0
+    for path in sorted((shared / "dumps" / folder).glob("*.mlir")):
+        text = path.read_text()
+        if "part_of_mix" in text or "sync_block_set" in text:
+            continue
+        arguments = [None, None, *EXTENTS[path.stem]] if path.stem in EXTENTS else []
+        for entry in re.findall(r"^\s*func\.func @(\w+)", text, re.MULTILINE):
+            outcome = foothill.run(path, "--entry", entry, "--verify", args=arguments, outputs=False)
+            assert outcome.status != 2, outcome.stderr
+            assert outcome.errors == FAULTY.get(path.stem, set()), path.name
+            assert outcome.errors or outcome.report["verify"]["ok"], path.name
+            ran += 1
+    assert ran >= 6

@@ -26,6 +26,13 @@ public:
     if (name.starts_with("assert"))
       return builder.create<hfusion::AssertOp>(text("msg"), source);
 
+    if (name.starts_with("indirect_load"))
+      return indirectLoad();
+    if (name.starts_with("indirect_store") && call.getNumOperands() >= 3) {
+      IndirectAccess access{source, operandAt(1), operandAt(2), operandAt(3)};
+      return access.isWellFormed() ? access.store(builder) : nullptr;
+    }
+
     TypeRange types = call.getResultTypes();
     std::optional<int64_t> axis = axisAt(name.starts_with("gather") ? 2 : 1);
     if (types.empty() || !isa<RankedTensorType>(types[0]) || !axis)
@@ -55,9 +62,12 @@ private:
     return string ? string.getValue() : "";
   }
 
+  Value operandAt(unsigned position) {
+    return position < call.getNumOperands() ? call.getOperand(position) : Value();
+  }
+
   std::optional<int64_t> constantAt(unsigned position) {
-    return position < call.getNumOperands() ? getConstantIntValue(call.getOperand(position))
-                                            : std::nullopt;
+    return operandAt(position) ? getConstantIntValue(operandAt(position)) : std::nullopt;
   }
 
   /// An axis of the first operand. Negative ones count from the end.
@@ -67,6 +77,15 @@ private:
     if (!type || !axis)
       return std::nullopt;
     return *axis < 0 ? *axis + type.getRank() : *axis;
+  }
+
+  Operation *indirectLoad() {
+    auto type = call.getNumResults() == 1 ? dyn_cast<RankedTensorType>(call.getType(0)) : nullptr;
+    if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat() || !operandAt(1))
+      return nullptr;
+    Value other = operandAt(3) ? operandAt(3) : builder.create<arith::ConstantOp>(builder.getZeroAttr(type));
+    IndirectAccess access{operandAt(0), operandAt(1), other, operandAt(2)};
+    return access.isWellFormed() ? access.load(builder) : nullptr;
   }
 
   Operation *print() {

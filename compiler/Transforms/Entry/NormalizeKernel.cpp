@@ -1,5 +1,7 @@
 #include "compiler/Conversion/Generalize/Rewrites.h"
+#include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Transforms/Entry/Builtins.h"
 #include "compiler/Dialect/Scope/Scope.h"
 #include "compiler/Transforms/Entry/Passes.h"
 
@@ -38,8 +40,18 @@ void makeSequential(IRRewriter &rewriter, scf::ParallelOp parallel) {
   dissolve(rewriter, parallel, positions);
 }
 
+void lowerIndirect(IRRewriter &rewriter, Operation *op, const IndirectAccess &access) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  if (access.isWellFormed())
+    rewriter.replaceOp(op, op->getNumResults() != 0 ? access.load(builder) : access.store(builder));
+}
+
 void normalize(IRRewriter &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
+  if (auto load = dyn_cast<hfusion::IndirectLoadOp>(op); load && op->getNumResults() != 0)
+    return lowerIndirect(rewriter, op, {load.getSrc(), load.getOffsets(), load.getOther(), load.getMask()});
+  if (auto store = dyn_cast<hfusion::IndirectStoreOp>(op))
+    return lowerIndirect(rewriter, op, {store.getDst(), store.getOffsets(), store.getSrc(), store.getMask()});
   if (op->getName().getStringRef() == "gpu.barrier") {
     rewriter.replaceOpWithNewOp<hivm::PipeBarrierOp>(op, Pipe::All);
   } else if (isa<scope::ScopeOp>(op) && op->getRegion(0).hasOneBlock()) {

@@ -20,6 +20,16 @@ def EnableStrideAlign : Pass<"hivm-enable-stride-align", "::mlir::func::FuncOp">
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
 }
 
+def AllocExtraBuffer : Pass<"hivm-alloc-extra-buffer", "::mlir::func::FuncOp"> {
+  let summary = "Gives library routines the scratch buffers that grow with their operands";
+  let description = [{
+    These are reductions, sorts, gathers and `vxor`, on chips without vector registers. The scratch
+    of other routines is not reserved. Ops that have a `temp_buffer`, and functions that place their
+    own buffers, stay as they are.
+  }];
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
 def InlineOtfBroadcast : Pass<"hivm-inline-otf-broadcast"> {
   let summary = "Lets elementwise ops on tensors read the source of a vbrc";
   let description = [{

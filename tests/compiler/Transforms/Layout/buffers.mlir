@@ -1,4 +1,6 @@
 // RUN: foothill-opt %s -hivm-constantize-buffer-size -hivm-enable-stride-align | FileCheck %s
+// RUN: foothill-opt %s -hivm-alloc-extra-buffer | FileCheck %s --check-prefix=SCRATCH
+// RUN: foothill run %s --entry long_rows --verify
 // RUN: foothill-opt %s -hivm-flatten-ops -o %t.mlir
 // RUN: FileCheck %s --check-prefix=FLAT < %t.mlir
 // RUN: foothill run %t.mlir --entry whole --verify
@@ -58,5 +60,19 @@ func.func @whole(%x: memref<6x9xf32>) {
   hivm.hir.vmul ins(%a, %a : memref<6x9xf32, #ub>, memref<6x9xf32, #ub>)
       outs(%a : memref<6x9xf32, #ub>)
   hivm.hir.store ins(%a : memref<6x9xf32, #ub>) outs(%x : memref<6x9xf32>)
+  return
+}
+
+// Rows of one repeat are folded in place, and longer ones are halved into scratch.
+// SCRATCH-NOT: temp_buffer
+// SCRATCH-LABEL: @long_rows
+// SCRATCH: vreduce {{.*}} temp_buffer(%{{.*}} : memref<1024xf32
+func.func @long_rows(%x: memref<4x512xf32>, %y: memref<4x1xf32>) {
+  %a = memref.alloc() : memref<4x512xf32, #ub>
+  %b = memref.alloc() : memref<4x1xf32, #ub>
+  hivm.hir.load ins(%x : memref<4x512xf32>) outs(%a : memref<4x512xf32, #ub>)
+  hivm.hir.vreduce <max> ins(%a : memref<4x512xf32, #ub>) outs(%b : memref<4x1xf32, #ub>)
+      reduce_dims = [1]
+  hivm.hir.store ins(%b : memref<4x1xf32, #ub>) outs(%y : memref<4x1xf32>)
   return
 }
