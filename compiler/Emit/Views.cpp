@@ -186,7 +186,7 @@ bool RoutineEmitter::emitView(Operation *op) {
         Operand view = get(op->getOperand(0));
         auto type = dyn_cast<MemRefType>(op->getResult(0).getType());
         view.type = *dtypeOf(op->getResult(0).getType());
-        if (bitWidth(view.type) != bitWidth(get(op->getOperand(0)).type))
+        if (bitsPerElement(view) != bitsPerElement(get(op->getOperand(0))))
           return refuse("changes the width of the elements");
         if (type && type.getRank() != std::ssize(view.sizes)) {
           if (!type.hasStaticShape())

@@ -30,7 +30,8 @@ static bool belongsInTileKernel(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return call.getCallee().starts_with("triton_");
   if (isa<hfusion::PrintOp, hfusion::AssertOp, hfusion::BarrierOp, hfusion::AtomicCasOp,
-          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp, hfusion::IndirectLoadOp, hfusion::IndirectStoreOp>(op) ||
+          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp, hfusion::IndirectLoadOp,
+          hfusion::IndirectStoreOp>(op) ||
       op->getName().getDialectNamespace() == "memref_ext")
     return true;
   if (!isa_and_nonnull<hivm::HIVMDialect>(op->getDialect()))
@@ -86,7 +87,7 @@ void buildBufferLoweringPipeline(OpPassManager &passes) {
   functions.addPass(createLowerToLoops());
   functions.addPass(createConstantizeBufferSize());
   functions.addPass(createEnableStrideAlign());
-functions.addPass(createAllocExtraBuffer());
+  functions.addPass(createAllocExtraBuffer());
   functions.addPass(createCSEPass());
 }
 

@@ -238,7 +238,9 @@ def test_comparison_with_nan(foothill, predicate):
     unordered = np.isnan(a) | np.isnan(b)
     holds = {"ne": a != b, "eq": a == b, "lt": a < b, "ge": a >= b, "rd": True, "no": False}
     exact = holds[predicate[1:]]
-    np.testing.assert_array_equal(y, exact | unordered if predicate[0] == "u" else exact & ~unordered)
+    np.testing.assert_array_equal(
+        y, exact | unordered if predicate[0] == "u" else exact & ~unordered
+    )
 
 
 ROUNDINGS = {

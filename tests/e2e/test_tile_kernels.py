@@ -200,7 +200,9 @@ def test_builtin(foothill, builtin, expected, element):
 
 def test_unknown_builtin_is_refused(foothill):
     declaration = "func.func private @triton_teleport(i32)"
-    outcome = foothill.run(triton("%n: i32", "call @triton_teleport(%n) : (i32) -> ()", declaration))
+    outcome = foothill.run(
+        triton("%n: i32", "call @triton_teleport(%n) : (i32) -> ()", declaration)
+    )
     assert outcome.status == 2
     assert "@triton_teleport is not supported" in outcome.stderr
 
@@ -291,7 +293,9 @@ def test_what_front_ends_really_emit(foothill, shared, folder):
             continue
         arguments = [None, None, *EXTENTS[path.stem]] if path.stem in EXTENTS else []
         for entry in re.findall(r"^\s*func\.func @(\w+)", text, re.MULTILINE):
-            outcome = foothill.run(path, "--entry", entry, "--verify", args=arguments, outputs=False)
+            outcome = foothill.run(
+                path, "--entry", entry, "--verify", args=arguments, outputs=False
+            )
             assert outcome.status != 2, outcome.stderr
             assert outcome.errors == FAULTY.get(path.stem, set()), path.name
             assert outcome.errors or outcome.report["verify"]["ok"], path.name

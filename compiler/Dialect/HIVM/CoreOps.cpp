@@ -26,8 +26,11 @@ LogicalResult PointerCastOp::verify() {
 LogicalResult BitcastOp::verify() {
   Type from = getElementTypeOrSelf(getSrc());
   Type to = getElementTypeOrSelf(getType());
-  if (!from.isIntOrFloat() || !to.isIntOrFloat() ||
-      from.getIntOrFloatBitWidth() != to.getIntOrFloatBitWidth())
+  // In GM a bit takes a byte.
+  bool isBytesOfBits =
+      spaceOf(getSrc().getType()) == foothill::Space::GM && from.isInteger(1) && to.isInteger(8);
+  if (!isBytesOfBits && (!from.isIntOrFloat() || !to.isIntOrFloat() ||
+                         from.getIntOrFloatBitWidth() != to.getIntOrFloatBitWidth()))
     return emitOpError("expects element types of one width, but has ") << from << " and " << to;
   if (isa<MemRefType>(getSrc().getType()) != isa<MemRefType>(getType()) ||
       failed(verifyCompatibleShape(getSrc().getType(), getType())))

@@ -18,8 +18,9 @@ namespace foothill {
 
 namespace {
 
+bool anyTensor(TypeRange types) { return llvm::any_of(types, llvm::IsaPred<TensorType>); }
+
 bool hasTensors(func::FuncOp function) {
-  auto anyTensor = [](TypeRange types) { return llvm::any_of(types, llvm::IsaPred<TensorType>); };
   return anyTensor(function.getArgumentTypes()) ||
          function
              .walk([&](Operation *op) -> WalkResult {
@@ -186,9 +187,11 @@ struct Bufferize : impl::BufferizeBase<Bufferize> {
     if (failed(runPipeline(cleanUp, function)))
       return signalPassFailure();
     sinkLoads(function);
-    function.walk([&](bufferization::ToMemrefOp boundary) {
-      Operation *maker = boundary.getTensor().getDefiningOp();
-      (maker ? maker : boundary)->emitOpError("is not supported on tensors in a tile kernel");
+    function.walk([&](Operation *op) {
+      if (isa<bufferization::ToTensorOp, tensor::EmptyOp>(op) ||
+          !(anyTensor(op->getOperandTypes()) || anyTensor(op->getResultTypes())))
+        return WalkResult::advance();
+      op->emitOpError("is not supported on tensors in a tile kernel");
       signalPassFailure();
       return WalkResult::interrupt();
     });

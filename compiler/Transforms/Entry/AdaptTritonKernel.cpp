@@ -78,7 +78,8 @@ struct AdaptTritonKernel : impl::AdaptTritonKernelBase<AdaptTritonKernel> {
     if (failed(convertTritonBuiltins(getOperation())))
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<func::FuncOp>()) {
-      if (kernel.isExternal() || hacc::isHost(kernel) || hacc::hostFuncType(kernel))
+      if (kernel.isExternal() ||
+          (!hacc::isEntry(kernel) && (hacc::isHost(kernel) || hacc::hostFuncType(kernel))))
         continue;
       markRoles(kernel);
       if (takesProgramIds(kernel))

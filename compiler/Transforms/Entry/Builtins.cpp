@@ -83,7 +83,8 @@ private:
     auto type = call.getNumResults() == 1 ? dyn_cast<RankedTensorType>(call.getType(0)) : nullptr;
     if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat() || !operandAt(1))
       return nullptr;
-    Value other = operandAt(3) ? operandAt(3) : builder.create<arith::ConstantOp>(builder.getZeroAttr(type));
+    Value other =
+        operandAt(3) ? operandAt(3) : builder.create<arith::ConstantOp>(builder.getZeroAttr(type));
     IndirectAccess access{operandAt(0), operandAt(1), other, operandAt(2)};
     return access.isWellFormed() ? access.load(builder) : nullptr;
   }

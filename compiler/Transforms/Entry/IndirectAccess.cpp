@@ -19,26 +19,32 @@ scf::ForOp forEachUnmasked(ImplicitLocOpBuilder &builder, const IndirectAccess &
   auto indices = [&](ArrayRef<OpFoldResult> values) {
     return getValueOrCreateConstantIndexOp(builder, builder.getLoc(), values);
   };
-  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(builder, builder.getLoc(), access.offsets);
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(builder, builder.getLoc(), access.offsets);
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
   SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
   auto element = [&](OpBuilder &, Location, ValueRange position, ValueRange old) {
     auto perform = [&] {
       Value offset = builder.create<tensor::ExtractOp>(access.offsets, position);
-      return body(position, builder.create<arith::IndexCastOp>(builder.getIndexType(), offset), old);
+      return body(position, builder.create<arith::IndexCastOp>(builder.getIndexType(), offset),
+                  old);
     };
     if (!access.mask)
       return perform();
     Value flag = builder.create<tensor::ExtractOp>(access.mask, position);
-    Value isSet = builder.create<arith::CmpIOp>(arith::CmpIPredicate::ne, flag,
-                                                builder.create<arith::ConstantIntOp>(0, flag.getType()));
-    ValueRange results = builder.create<scf::IfOp>(
-        isSet, [&](OpBuilder &, Location) { builder.create<scf::YieldOp>(perform()); },
-        [&](OpBuilder &, Location) { builder.create<scf::YieldOp>(old); }).getResults();
+    Value isSet = builder.create<arith::CmpIOp>(
+        arith::CmpIPredicate::ne, flag, builder.create<arith::ConstantIntOp>(0, flag.getType()));
+    ValueRange results =
+        builder
+            .create<scf::IfOp>(
+                isSet, [&](OpBuilder &, Location) { builder.create<scf::YieldOp>(perform()); },
+                [&](OpBuilder &, Location) { builder.create<scf::YieldOp>(old); })
+            .getResults();
     return scf::ValueVector(results);
   };
-  return scf::buildLoopNest(builder, builder.getLoc(), indices(zeros), indices(sizes), indices(ones),
-                            carried, element).loops.front();
+  return scf::buildLoopNest(builder, builder.getLoc(), indices(zeros), indices(sizes),
+                            indices(ones), carried, element)
+      .loops.front();
 }
 
 } // namespace
@@ -57,15 +63,17 @@ bool IndirectAccess::isWellFormed() const {
 }
 
 Operation *IndirectAccess::load(ImplicitLocOpBuilder &builder) const {
-  return forEachUnmasked(builder, *this, values, [&](ValueRange position, Value offset, ValueRange old) {
-    Value loaded = builder.create<memref::LoadOp>(pointer, offset);
-    return scf::ValueVector{builder.create<tensor::InsertOp>(loaded, old[0], position)};
-  });
+  return forEachUnmasked(
+      builder, *this, values, [&](ValueRange position, Value offset, ValueRange old) {
+        Value loaded = builder.create<memref::LoadOp>(pointer, offset);
+        return scf::ValueVector{builder.create<tensor::InsertOp>(loaded, old[0], position)};
+      });
 }
 
 Operation *IndirectAccess::store(ImplicitLocOpBuilder &builder) const {
   return forEachUnmasked(builder, *this, {}, [&](ValueRange position, Value offset, ValueRange) {
-    builder.create<memref::StoreOp>(builder.create<tensor::ExtractOp>(values, position), pointer, offset);
+    builder.create<memref::StoreOp>(builder.create<tensor::ExtractOp>(values, position), pointer,
+                                    offset);
     return scf::ValueVector();
   });
 }

@@ -1,8 +1,8 @@
 #include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
-#include "compiler/Transforms/Entry/Builtins.h"
 #include "compiler/Dialect/Scope/Scope.h"
+#include "compiler/Transforms/Entry/Builtins.h"
 #include "compiler/Transforms/Entry/Passes.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
@@ -49,9 +49,11 @@ void lowerIndirect(IRRewriter &rewriter, Operation *op, const IndirectAccess &ac
 void normalize(IRRewriter &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
   if (auto load = dyn_cast<hfusion::IndirectLoadOp>(op); load && op->getNumResults() != 0)
-    return lowerIndirect(rewriter, op, {load.getSrc(), load.getOffsets(), load.getOther(), load.getMask()});
+    return lowerIndirect(rewriter, op,
+                         {load.getSrc(), load.getOffsets(), load.getOther(), load.getMask()});
   if (auto store = dyn_cast<hfusion::IndirectStoreOp>(op))
-    return lowerIndirect(rewriter, op, {store.getDst(), store.getOffsets(), store.getSrc(), store.getMask()});
+    return lowerIndirect(rewriter, op,
+                         {store.getDst(), store.getOffsets(), store.getSrc(), store.getMask()});
   if (op->getName().getStringRef() == "gpu.barrier") {
     rewriter.replaceOpWithNewOp<hivm::PipeBarrierOp>(op, Pipe::All);
   } else if (isa<scope::ScopeOp>(op) && op->getRegion(0).hasOneBlock()) {

@@ -31,7 +31,8 @@ struct Extent {
     elements = bound.hasStaticShape() ? bound.getNumElements() : 0;
     row = type.getRank() == 0 ? 1 : type.getShape().back();
     if (ShapedType::isDynamic(row))
-      row = whole.getRank() == type.getRank() ? std::min(whole.getShape().back(), elements) : elements;
+      row = whole.getRank() == type.getRank() ? std::min(whole.getShape().back(), elements)
+                                              : elements;
     row = std::max<int64_t>(row, 1);
     elementBytes = static_cast<int64_t>(DataLayout().getTypeSize(type.getElementType()));
   }
@@ -64,7 +65,8 @@ int64_t scratchBytes(Operation *op) {
       .Case([](hivm::VSortOp sort) {
         // Two lists of pairs of a key and a position, and two of plain words.
         constexpr int64_t bytesPerElement = 24;
-        return bytesPerElement * static_cast<int64_t>(llvm::alignTo(Extent(sort.getSrc()).row, sortedRun));
+        return bytesPerElement *
+               static_cast<int64_t>(llvm::alignTo(Extent(sort.getSrc()).row, sortedRun));
       })
       .Case([](hivm::VGatherOp gather) { return Extent(gather.getIndices()).bytes(); })
       .Case([](hivm::VXorOp op) { return Extent(op.getDst().front()).bytes(); })
@@ -74,8 +76,9 @@ int64_t scratchBytes(Operation *op) {
 struct AllocExtraBuffer : impl::AllocExtraBufferBase<AllocExtraBuffer> {
   void runOnOperation() override {
     // Code that places its own buffers has left no known room.
-    bool isPlanned =
-        getOperation().walk([](hivm::PointerCastOp) { return WalkResult::interrupt(); }).wasInterrupted();
+    bool isPlanned = getOperation()
+                         .walk([](hivm::PointerCastOp) { return WalkResult::interrupt(); })
+                         .wasInterrupted();
     if (isPlanned || targetOf(getOperation()).registerBased)
       return;
     getOperation().walk([](hivm::ScratchOpInterface op) {

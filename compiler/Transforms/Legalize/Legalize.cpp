@@ -1,6 +1,7 @@
 #include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Fusion/Groups.h"
 #include "compiler/Transforms/Legalize/Number.h"
 #include "compiler/Transforms/Legalize/Passes.h"
@@ -148,6 +149,13 @@ FailureOr<Value> mapElements(ImplicitLocOpBuilder &builder, ValueRange inputs, V
 
 namespace {
 
+LogicalResult legalizeOp(Operation *op, const legalize::Context &context) {
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    return legalizeGeneric(generic, context);
+  return isa<hivm::LoadOp, hivm::StoreOp>(op) ? widenBoolTransfer(op, context)
+                                              : widenLibraryOp(op, context);
+}
+
 struct Legalize : impl::LegalizeBase<Legalize> {
   using Base::Base;
 
@@ -161,8 +169,7 @@ struct Legalize : impl::LegalizeBase<Legalize> {
       return WalkResult::skip();
     });
     for (Operation *op : ops) {
-      auto generic = dyn_cast<linalg::GenericOp>(op);
-      if (generic ? failed(legalizeGeneric(generic, context)) : failed(widenLibraryOp(op, context)))
+      if (failed(legalizeOp(op, context)))
         return signalPassFailure();
     }
     if (failed(legalizeLooseOps(root, context.target)))

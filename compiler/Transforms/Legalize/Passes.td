@@ -12,7 +12,8 @@ def Legalize : Pass<"foothill-legalize"> {
 
     It splits generics on tensors and on buffers in UB. What has no vector form stays a generic,
     which later becomes scalar loops. In those, and in scalar code, it expands only the math that
-    the scalar unit lacks. It does not fuse, tile or create HIVM ops.
+    the scalar unit lacks. Scans, sorts, gathers and transfers of HIVM get the conversions that
+    their element types need. It does not fuse or tile.
   }];
   let options = [Option<"remarks", "remarks", "bool", "true",
                         "Report work that is left to the scalar unit">];

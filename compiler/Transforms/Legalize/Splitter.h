@@ -81,4 +81,8 @@ mlir::FailureOr<mlir::Value> mapElements(mlir::ImplicitLocOpBuilder &builder,
 /// for wider elements.
 mlir::LogicalResult widenLibraryOp(mlir::Operation *op, const Context &context);
 
+/// DMA moves bytes, and a bool is a byte in GM but a bit in UB. This makes a load or store of bools
+/// one of bytes, which the vector unit packs or unpacks.
+mlir::LogicalResult widenBoolTransfer(mlir::Operation *op, const Context &context);
+
 } // namespace foothill::legalize

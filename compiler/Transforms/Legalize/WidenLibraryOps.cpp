@@ -1,7 +1,10 @@
 #include "compiler/Conversion/HFusionToHIVM/Buffers.h"
+#include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Transforms/Legalize/Number.h"
 #include "compiler/Transforms/Legalize/Splitter.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 
@@ -80,6 +83,27 @@ LogicalResult widenLibraryOp(Operation *op, const Context &context) {
   for (OpOperand *use : uses)
     use->set(*result);
   return success();
+}
+
+LogicalResult widenBoolTransfer(Operation *op, const Context &context) {
+  bool loads = isa<hivm::LoadOp>(op);
+  OpOperand &global = op->getOpOperand(loads ? 0 : 1), &local = op->getOpOperand(loads ? 1 : 0);
+  Value bits = local.get();
+  auto globalType = dyn_cast<MemRefType>(global.get().getType());
+  if (!globalType || !globalType.getElementType().isInteger(1) || op->getNumOperands() != 2 ||
+      hivm::spaceOf(globalType) != Space::GM || hivm::spaceOf(bits.getType()) != Space::UB ||
+      !underlyingBuffer(bits).getDefiningOp<memref::AllocOp>() || hivm::readsDestination(op))
+    return success();
+
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value bytes = createTemporary(builder, op, sizesOf(builder, bits), builder.getI8Type());
+  global.set(builder.create<hivm::BitcastOp>(
+      globalType.cloneWith(std::nullopt, builder.getI8Type()), global.get()));
+  local.set(bytes);
+  if (loads)
+    builder.setInsertionPointAfter(op);
+  auto convert = [&](ArrayRef<Number> x) { return x[0].to(loads ? DType::I1 : DType::I8); };
+  return mapElements(builder, loads ? bytes : bits, loads ? bits : bytes, convert, context);
 }
 
 } // namespace foothill::legalize
