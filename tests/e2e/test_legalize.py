@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 def elementwise(foothill, body, inputs, result, *flags, scalar=False):
-    """Runs `body`, which takes %a and %b and defines %r. Unless `scalar`, it must be vector work."""
+    """Runs `body`, from %a and %b to %r. Unless `scalar`, it must all be vector work."""
     count = len(inputs[0])
     names = [NAMES[array.dtype] for array in inputs]
     tensors = [f"tensor<{count}x{name}>" for name in names]
