@@ -118,7 +118,7 @@ public:
     int64_t blocks = divideUp(output.bytes(), blockBytes);
     Cost cost = steady(divideUp(blocks, repeatBlocks) * costs.repeatCycles);
     if (!target.registerBased)
-      cost.cycles += blockBits / output.elementBits() * costs.scalarAccessCycles +
+      cost.cycles += costs.scalarAccessCycles * blockBits / output.elementBits() +
                      halvings(blocks) * costs.vectorLatency;
     return cost;
   }
@@ -146,7 +146,7 @@ private:
   double cyclesPerRepeat(int64_t bits) const {
     bool isSlow = function == Function::Exp || function == Function::Log ||
                   function == Function::Sqrt || function == Function::Div;
-    return std::max(costs.repeatCycles, isSlow ? repeatBits / bits / costs.slowLanes : 0);
+    return std::max(costs.repeatCycles, isSlow ? repeatBits / costs.slowLanes / bits : 0);
   }
 
   /// The instructions in the library's routine for this function; 1 if the unit has it.

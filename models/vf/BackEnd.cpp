@@ -199,7 +199,8 @@ void BackEnd::issueAccesses() {
     return true;
   };
   auto tryLoad = [&] { return tryIssue(loads, loadPortFreeAt, accessesDone[0]); };
-  if (tryLoad() && tryLoad())
+  bool loaded = tryLoad();
+  if (loaded && tryLoad())
     return;
   if (tryIssue(stores, storePortFreeAt, accessesDone[1]))
     sharedSlots.giveBack(clock + 1);

@@ -161,14 +161,15 @@ private:
 
   InstructionTiming timingOf(const Place &op, const std::string &name,
                              const std::string &type) const {
-    std::string exact = type;
+    std::string exact = name + "_" + type;
     if (size_t arrow = exact.find("->"); arrow != exact.npos)
       exact.replace(arrow, 2, "_");
     bool isInteger = type.starts_with('s') || type.starts_with('u');
-    for (const std::string &key : {name + "_" + exact, isInteger ? name + "_int" : name, name})
+    for (const std::string &key : {exact, isInteger ? name + "_int" : name, name})
       if (auto found = parameters.instructions.find(key); found != parameters.instructions.end())
         return found->second;
     std::vector<std::string> known;
+    known.reserve(parameters.instructions.size());
     for (const auto &instruction : parameters.instructions)
       known.push_back(instruction.first);
     op.fail("is '" + name + "', for which the target has no timing" + didYouMean(name, known));
