@@ -19,14 +19,18 @@ public:
   void run() {
     fold(
         [&](const Step &step, const ScalarFunction &function) { return foldBias(step, function); });
-    fold([&](const Step &step, const ScalarFunction &function) {
-      return product.relu = isRelu(step, function);
-    });
+    auto foldRelu = [&](const Step &step, const ScalarFunction &function) {
+      return isRelu(step, function) && (product.relu = true);
+    };
+    fold(foldRelu);
     fold([](const Step &, const ScalarFunction &function) {
       return function.function == Function::Convert && function.type == DType::F32 &&
              bitWidth(function.resultType) == 16 && isFloat(function.resultType) &&
              function.rounding == Rounding::NearestEven;
     });
+
+    // Rounding keeps the sign, so a ReLU may as well come before it.
+    fold(foldRelu);
 
     // What is left starts by loading the tile as the fixpipe wrote it.
     Step load =

@@ -283,9 +283,19 @@ void StepBuilder::carryScan(const Step &step) {
   SmallVector<Index> first(sizes.size(), b.index(0)), part = sizes;
   first[axis] = backwards ? b.index(0) : b.sub(sizes[axis], b.index(1));
   part[axis] = b.index(1);
-  Value last = b.create<memref::SubViewOp>(result, first, part,
-                                           SmallVector<Index>(sizes.size(), b.index(1)));
-  copy(last, axesIn(kernel.axes), carry, axesIn(kernel.axes));
+  if (axis + 1 < sizes.size()) {
+    Value last = b.create<memref::SubViewOp>(result, first, part,
+                                             SmallVector<Index>(sizes.size(), b.index(1)));
+    return copy(last, axesIn(kernel.axes), carry, axesIn(kernel.axes));
+  }
+  // The end of a row is not on a block of UB, where only the scalar unit can reach.
+  b.loop(b.index(0), b.product(part), b.index(1), [&](Index row) {
+    SmallVector<Value> position =
+        getValueOrCreateConstantIndexOp(b, b.getLoc(), b.digits(row, part));
+    SmallVector<Value> end = position;
+    end.back() = b.value(first.back());
+    b.create<memref::StoreOp>(b.create<memref::LoadOp>(result, end), carry, position);
+  });
 }
 
 void StepBuilder::build(const Step &step, AxisSet looping) {

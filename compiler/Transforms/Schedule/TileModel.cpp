@@ -134,7 +134,7 @@ void TileModel::countBuffers(Summary &summary, ArrayRef<Scope> scopes, bool pipe
   for (auto [index, step] : llvm::enumerate(kernel.steps)) {
     for (TileId tile : step.outputs) {
       madeIn[tile] = step.reduces ? std::min(scopes[index], Scope::Tile) : scopes[index];
-      held[tile] = step.reduces;
+      held[tile] = madeIn[tile] != scopes[index];
     }
     SmallVector<TileId> operands = step.operands();
     for (TileId tile : operands)

@@ -22,6 +22,17 @@ SmallVector<GmView::Index> along(AxisSet axes, ArrayRef<GmView::Index> values) {
   return llvm::map_to_vector(axesIn(axes), [&](unsigned axis) { return values[axis]; });
 }
 
+/// Each round of reductions over tiled rows repeats the work of those before it.
+constexpr unsigned mostRounds = 3;
+
+unsigned roundsOf(const TiledKernel &kernel) { return *llvm::max_element(kernel.levels()); }
+
+/// Whether two smaller kernels might do better than the best of these tilings.
+bool isWorthCutting(const TiledKernel &kernel, ArrayRef<Tiling> tilings) {
+  return tilings.empty() || tilings.front().cramped ||
+         ((kernel.reduced & ~tilings.front().whole) && roundsOf(kernel) > mostRounds);
+}
+
 class Search {
 public:
   Search(IndexMath &b, const Target &target, Tuner &tuner, int64_t budget)
@@ -34,7 +45,7 @@ public:
     SmallVector<Tiling> tilings = shortlistTilings(kernel, target, budget);
     for (const Tiling &tiling : tilings)
       found.push_back(candidateOf("", {{kernel, tiling}}));
-    if (tilings.empty() || tilings.front().cramped)
+    if (isWorthCutting(kernel, tilings))
       if (std::optional<Plan> plan = planOf(cutInTwo(b, kernel)))
         found.push_back(
             candidateOf("cut into " + std::to_string(plan->size()) + " kernels, ", *plan));
@@ -49,7 +60,7 @@ private:
   /// Splitting pays only where the rows are few and long.
   SmallVector<unsigned> splitsWorthTrying(const TiledKernel &kernel) const {
     constexpr int64_t leastElementsPerCore = 1024, mostRowsPerCore = 256;
-    if (!kernel.reduced || !kernel.isStatic())
+    if (!kernel.reduced || !kernel.isStatic() || roundsOf(kernel) > mostRounds)
       return {};
     int64_t length = *getConstantIntValue(b.product(along(kernel.reduced, kernel.extents)));
     int64_t rows =
@@ -73,7 +84,7 @@ private:
       part.mergeAxes(b);
       SmallVector<Tiling> tilings = shortlistTilings(part, target, budget);
       std::optional<Plan> smaller;
-      if (tilings.empty() || tilings.front().cramped)
+      if (isWorthCutting(part, tilings))
         smaller = planOf(cutInTwo(b, part));
       if (smaller && (tilings.empty() || estimateOf(*smaller) < tilings.front().estimate))
         llvm::append_range(plan, *smaller);
