@@ -3,9 +3,9 @@
 #include "compiler/Reference/Isolate.h"
 #include "compiler/Reference/Noise.h"
 
+#include <chrono>
 #include <csignal>
 #include <cstring>
-#include <ctime>
 
 using namespace mlir;
 
@@ -163,7 +163,10 @@ LogicalResult Verifier::allowRounding(Outputs &other) {
       // A change of the values can derail a program, but a lack of memory says nothing of them.
       if (*fault == outOfMemory || *fault == strsignal(SIGKILL))
         return refuse(outOfMemory);
-      break;
+      if (*fault == strsignal(SIGXCPU))
+        break;
+      ++fruitless;
+      continue;
     }
     for (auto [comparison, output] : llvm::zip(comparisons, other))
       comparison.allowSpread(output.data());
@@ -186,14 +189,15 @@ FailureOr<Verdict> Verifier::judge() {
   if (failed(plain))
     return failure();
   Outputs expected, other;
-  std::time_t start = std::time(nullptr);
+  auto start = std::chrono::steady_clock::now();
   if (std::optional<std::string> fault = evaluate(*plain, expected, 0, 0)) {
     if (!stop.data() || reinterpret_cast<Stop *>(stop.data())->cause != Stop::OtherShape)
       return refuse(*fault);
     return Verdict{false, INFINITY, *fault, verdict.reference};
   }
   // A change of the values can keep a loop from ending.
-  secondsPerRun = 2 + 50 * (std::time(nullptr) - start + isLarge);
+  secondsPerRun =
+      5 + 100 * std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
   for (auto [index, result] : llvm::enumerate(run.results)) {
     HostValue value = result;

@@ -48,7 +48,7 @@ Value Noise::shift(Builder &b, Value value, Value amount) {
   return b.create<arith::SelectOp>(applyFunction(b, "isfinite", amount), moved, value);
 }
 
-Value Noise::round(Builder &b, Value value, FloatType type) {
+static Value neighbourOf(Builder &b, Value value, FloatType type, Value isLarger) {
   if (type.isF64())
     return value;
   // With the smallest normal number added, a subnormal has its last place where that has.
@@ -59,11 +59,21 @@ Value Noise::round(Builder &b, Value value, FloatType type) {
                                          constant(b, f64, 0));
   Value bits = b.create<arith::BitcastOp>(b.getI64Type(), b.create<arith::AddFOp>(size, lift));
   int64_t dropped = (int64_t(1) << (53 - type.getFPMantissaWidth())) - 1;
-  bits =
-      b.create<arith::SelectOp>(choose(b, keyOf(b, value)), apply(b, "add", bits, dropped), bits);
+  bits = b.create<arith::SelectOp>(isLarger, apply(b, "add", bits, dropped), bits);
   size = b.create<arith::BitcastOp>(f64, apply(b, "and", bits, ~dropped));
   Value rounded = applyFunction(b, "copysign", {b.create<arith::SubFOp>(size, lift), value});
   return convert(b, rounded, b.getF32Type());
+}
+
+Value Noise::round(Builder &b, Value value, FloatType type) {
+  return neighbourOf(b, value, type, choose(b, keyOf(b, value)));
+}
+
+Value Noise::shiftAndRound(Builder &b, Value value, Value amount, FloatType type) {
+  Value moved = shift(b, value, amount);
+  Value hasGrown =
+      applyFunction(b, "gt", {applyFunction(b, "abs", moved), applyFunction(b, "abs", value)});
+  return neighbourOf(b, moved, type, hasGrown);
 }
 
 Value Noise::exempt(Value result) {

@@ -19,6 +19,10 @@ public:
   /// stays.
   mlir::Value round(Builder &b, mlir::Value value, mlir::FloatType type);
 
+  /// Shifts and then rounds the same way, so that a pair of samples reaches both extremes.
+  mlir::Value shiftAndRound(Builder &b, mlir::Value value, mlir::Value amount,
+                            mlir::FloatType type);
+
   /// Keeps an op from being perturbed, because its error is accounted for elsewhere.
   static mlir::Value exempt(mlir::Value result);
   static bool isExempt(mlir::Operation *op);

@@ -14,7 +14,7 @@ Value perturbSum(Builder &b, Noise &noise, Value sum, Wide roundings, Value star
   auto type = cast<FloatType>(start.getType());
   Wide amount = roundings * unitRoundoff(accumulatorOf(type)) +
                 Wide(b, start).apply("abs") * unitRoundoff(type);
-  return convert(b, noise.round(b, noise.shift(b, Wide(b, sum).value, amount.value), type), type);
+  return convert(b, noise.shiftAndRound(b, Wide(b, sum).value, amount.value, type), type);
 }
 
 void release(Builder &b, ValueRange buffers) {

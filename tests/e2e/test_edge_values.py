@@ -64,8 +64,8 @@ def alike(op, types):
 
 @pytest.mark.parametrize(
     "op",
-    words("""absf ceil floor round roundeven trunc sqrt rsqrt cbrt exp exp2 expm1 log log2 log10 log1p erf
-    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"""),
+    words("""absf ceil floor round roundeven trunc sqrt rsqrt cbrt exp exp2 expm1 log log2 log10
+    log1p erf sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"""),
 )
 def test_function_of_a_float(foothill, target, op):
     verify(foothill, target, alike(f"math.{op} %x : !t", FLOATS))
@@ -82,8 +82,8 @@ def test_function_of_two_floats(foothill, target, op):
 
 @pytest.mark.parametrize(
     "op",
-    words("""addi subi muli divsi divui remsi remui floordivsi ceildivsi ceildivui minsi minui maxsi maxui
-    andi ori xori shli shrsi shrui"""),
+    words("""addi subi muli divsi divui remsi remui floordivsi ceildivsi ceildivui minsi minui
+    maxsi maxui andi ori xori shli shrsi shrui"""),
 )
 def test_function_of_two_integers(foothill, target, op):
     verify(foothill, target, alike(f"arith.{op} %x, %y : !t", INTEGERS))
