@@ -439,3 +439,9 @@ def test_scaled_product(expect):
         ins(%x0, %x1, %x2, %x3 : !x0, !x1, !x2, !x3) outs(%e0 : !y0) -> !y0"""
     inputs = [a.view(np.int8), b.view(np.int8), np.int8(a_scales), np.int8(b_scales)]
     expect(body, inputs, [scaled(a, a_scales) @ scaled(b.T, b_scales).T], target="Ascend950PR_9589")
+
+
+def test_a_long_scan_of_halves_rounds_once(expect):
+    x = whole(200_000, dtype=np.float16) / 8
+    body = "%y0 = hfusion.cumsum %x0 : !x0 cum_dims = [0] reverse = false -> !y0"
+    expect(body, [x], [np.float16(x.cumsum(dtype=float))])

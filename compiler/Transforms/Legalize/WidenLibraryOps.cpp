@@ -15,6 +15,9 @@ namespace {
 DType workingType(const hivm::InstructionKind &kind, DType type, const Target &target) {
   bool onlyChooses =
       llvm::is_contained({Function::Copy, Function::Min, Function::Max}, kind.function);
+  // A scan that is cut into tiles carries its total in its own type, and must round only once.
+  if (kind.opcode == Opcode::Scan && type == DType::F16 && !onlyChooses)
+    type = DType::F32;
   DType best = type;
   for (DType wide : {DType::F16, DType::F32, DType::I16, DType::I32})
     if (holdsAllValues(wide, type) && (onlyChooses || wide != DType::F16) &&
