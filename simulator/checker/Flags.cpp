@@ -50,19 +50,11 @@ void Tokens::visit(const ClockVisitor &visitor) const {
     visitor(clock);
 }
 
-PipeFlags::Flag &PipeFlags::find(const Modes &modes, int64_t id) {
-  // All ids out of range share one more flag.
-  const uint64_t ids = findings.target.sync.flagIds;
-  constexpr size_t pipes = enumCount<Pipe>;
-  if (positions.empty())
-    positions.resize(pipes * pipes * (ids + 1));
-  size_t pair = static_cast<size_t>(modes.from) * pipes + static_cast<size_t>(modes.to);
-  uint16_t &position = positions[pair * (ids + 1) + std::min<uint64_t>(id, ids)];
-  if (position == 0) {
-    flags.emplace_back();
-    position = flags.size();
-  }
-  return flags[position - 1];
+PipeFlags::Flag &PipeFlags::add(const Modes &modes, int64_t id) {
+  positions.resize(enumCount<Pipe> * enumCount<Pipe> * (ids + 1));
+  flags.emplace_back();
+  positions[keyOf(modes, id)] = flags.size();
+  return flags.back();
 }
 
 void PipeFlags::Flag::take(Clock &into) {
@@ -84,6 +76,7 @@ void PipeFlags::checkName(const Site &site, int64_t id, Flag &flag) {
     }
   const bool isOutOfRange = static_cast<uint64_t>(id) >= target.sync.flagIds;
   flag.misused |= isOutOfRange;
+  flag.isLegal = !isOutOfRange && target.hasFlag(core, modes.from, modes.to);
   if (isOutOfRange)
     if (Finding *finding = addMisuse(findings, site, BadId, "used")) {
       finding->message = concat("event id ", id, " is out of range: the flags from ", modes.from,
@@ -105,7 +98,7 @@ void PipeFlags::checkIssue(const Site &site, int64_t id) {
   }
   Flag &flag = find(modes, id);
   const bool isSet = instruction.opcode == Opcode::SetFlag;
-  if (isSet || !flag.setLast)
+  if (!flag.isLegal && (isSet || !flag.setLast))
     checkName(site, id, flag);
   if (isSet && flag.setLast && flag.id == id) {
     flag.misused = true;

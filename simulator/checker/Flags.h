@@ -31,15 +31,19 @@ public:
     std::vector<const Instruction *> setters; ///< Of the tokens, if someone asks.
     int64_t id = 0;
     bool setLast = false; ///< Whether the last instruction issued on it was a set.
+    bool isLegal = false; ///< Whether its pipes and its id are known to be.
     bool misused = false;
 
     /// Takes a set for a wait, and joins what the wait then knows into a clock.
     void take(Clock &into);
   };
 
-  explicit PipeFlags(Findings &findings) : findings(findings) {}
+  explicit PipeFlags(Findings &findings) : findings(findings), ids(findings.target.sync.flagIds) {}
 
-  Flag &find(const Modes &modes, int64_t id);
+  Flag &find(const Modes &modes, int64_t id) {
+    const uint16_t position = positions.empty() ? 0 : positions[keyOf(modes, id)];
+    return position != 0 ? flags[position - 1] : add(modes, id);
+  }
   /// Checks a SetFlag, a WaitFlag or a Barrier in program order.
   void checkIssue(const Site &site, int64_t id);
   /// Clears the flags. With `check`, it first reports those that are still raised.
@@ -47,9 +51,17 @@ public:
   void visit(const ClockVisitor &visitor) const;
 
 private:
+  /// All ids out of range share one more flag.
+  size_t keyOf(const Modes &modes, int64_t id) const {
+    const size_t pair =
+        static_cast<size_t>(modes.from) * enumCount<Pipe> + static_cast<size_t>(modes.to);
+    return pair * (ids + 1) + std::min<uint64_t>(id, ids);
+  }
+  Flag &add(const Modes &modes, int64_t id);
   void checkName(const Site &site, int64_t id, Flag &flag);
 
   Findings &findings;
+  uint64_t ids;
   std::vector<uint16_t> positions; ///< In `flags`, plus 1.
   std::vector<Flag> flags;
 };

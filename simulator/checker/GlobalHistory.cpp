@@ -42,6 +42,8 @@ void GlobalHistory::add(const GlobalAccess &logged) {
 
 void GlobalHistory::addRange(Grid &grid, Range bytes, const GlobalAccess &logged) {
   const int64_t pitch = grid.pitch;
+  if (bytes.end <= pitch)
+    return addRectangle(grid, {0, 1}, bytes, logged);
   for (int64_t position = bytes.begin; position < bytes.end;) {
     int64_t row = position / pitch;
     int64_t column = position % pitch;
@@ -229,7 +231,7 @@ void GlobalHistory::compact(const LiveClocks &liveClocks) {
   if (size() < limit)
     return;
   Compactor(*this, liveClocks).run();
-  limit = std::max(leastLimit, 2 * size());
+  limit = std::max(leastLimit, 4 * size());
 }
 
 } // namespace foothill::checker

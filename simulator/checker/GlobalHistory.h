@@ -37,7 +37,7 @@ public:
 
   /// Calls its argument with each running block and each clock that the block still holds.
   using LiveClocks = std::function<void(const std::function<void(uint32_t, const Clock &)> &)>;
-  /// If the history has doubled, merges neighbours that no clock can tell apart any more.
+  /// If the history has grown fourfold, merges neighbours that no clock can tell apart any more.
   void compact(const LiveClocks &liveClocks);
 
   /// The cells and releases held, for tests of growth.

@@ -72,9 +72,14 @@ void LocalHistory::List::append(const MemoryAccess &access, const Box &box, Tick
       return;
     }
   }
-  if (entries.size() >= limit)
+  // A loop over a few buffers comes back to the oldest entry.
+  if (!entries.empty() && entries.size() <= reach && entries.front().box == box)
+    entries.erase(entries.begin());
+  else if (entries.size() >= limit)
     dropSuperseded();
-  entries.push_back({box, access});
+  Entry &entry = entries.emplace_back();
+  entry.box = box;
+  entry.access = access;
   newest = access.tick;
   widenHull(entries.size() - 1);
 }

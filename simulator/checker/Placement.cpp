@@ -116,7 +116,7 @@ void checkAlignment(const Issued &issued, const Site &site, Findings &findings) 
            !issued.inputs[&view - issued.outputs.data()].isView();
   };
   for (const View &view : operandsOf(issued)) {
-    if (!view.isView())
+    if (!view.isView() || (view.space == Space::GM && view.value % sizeof(uint64_t) == 0))
       continue;
     const unsigned alignment = isScalar || view.space == Space::GM
                                    ? byteWidth(view.type)

@@ -16,107 +16,122 @@ void RaceDetector::startBlock() {
 
 void RaceDetector::check(const Issued &issued, const Site &site, const Footprint &footprint) {
   MemoryAccess access{site};
-  auto addAll = [&](std::span<const View> views, Pipe pipe, AccessKind kind) {
-    access.pipe = pipe;
-    access.lane = laneOf(site.core, pipe);
-    access.kind = kind;
-    for (const View &view : views)
-      if (std::span<const Box> boxes = footprint.of(view); !boxes.empty())
-        add(access, view, boxes);
+  const AccessKind writeKind = issued.modes().atomic ? AccessKind::Atomic : AccessKind::Write;
+  auto forEachOperand = [&](auto visit) {
+    for (const View &view : operandsOf(issued)) {
+      const std::span<const Box> boxes = footprint.of(view);
+      if (boxes.empty())
+        continue;
+      const bool isInput = &view < issued.outputs.data();
+      access.pipe = isInput ? issued.pipes.read : issued.pipes.write;
+      access.lane = laneOf(site.core, access.pipe);
+      access.kind = isInput ? AccessKind::Read : writeKind;
+      access.buffer = view.buffer;
+      visit(view, boxes);
+    }
   };
-  addAll(issued.inputs, issued.pipes.read, AccessKind::Read);
-  addAll(issued.outputs, issued.pipes.write,
-         issued.modes().atomic ? AccessKind::Atomic : AccessKind::Write);
-  addAll(issued.scratch, issued.pipes.write, AccessKind::Write);
+  // An access may merge into an older entry, so none is added until all have been compared.
+  forEachOperand([&](const View &view, std::span<const Box> boxes) {
+    if (isOnChip(view.space))
+      checkLocal(access, view, boxes);
+    else
+      addGlobal(access, view, boxes,
+                /*isWholeOutput=*/boxes.size() == 1 && issued.outputs.size() == 1);
+  });
+  forEachOperand([&](const View &view, std::span<const Box> boxes) {
+    if (isOnChip(view.space))
+      forEachByteBox(boxes, [&](const Box &box) {
+        histories[static_cast<size_t>(view.space)].add(access, box, clocks.lastSync(access.pipe));
+      });
+  });
 }
 
-void RaceDetector::add(MemoryAccess &access, const View &view, std::span<const Box> boxes) {
-  access.buffer = view.buffer;
-  if (isOnChip(view.space))
-    return addLocal(access, view, boxes);
-  const GlobalBuffer &buffer = *buffers.find(view.value);
-  if (!buffer.writable)
-    return;
-  for (const Box &bits : boxes)
-    forEachByteBox(bits, [&](const Box &box) {
-      if (access.pipe == Pipe::S)
-        addScalar(access, buffer, view, box);
-      else
-        addToLog(access, buffer, view, box);
-    });
-}
-
-void RaceDetector::addLocal(const MemoryAccess &access, const View &view,
-                            std::span<const Box> boxes) {
-  LocalHistory &history = histories[static_cast<size_t>(view.space)];
-  auto forEachBox = [&](auto visit) {
-    for (const Box &bits : boxes)
-      forEachByteBox(bits, visit);
-  };
-  // The fix for the latest race mends those that the racing pipe is itself ordered after.
-  std::optional<Clock> mended;
-  while (true) {
-    const Clock &clock = mended ? *mended : clocks.of(access.pipe);
+void RaceDetector::checkLocal(const MemoryAccess &access, const View &view,
+                              std::span<const Box> boxes) {
+  auto latestConflict = [&](const Clock &clock) {
     LocalHistory::Conflict conflict;
-    forEachBox([&](const Box &box) {
-      history.findConflict(access, box, clock, findings.target.sync, conflict);
+    forEachByteBox(boxes, [&](const Box &box) {
+      histories[static_cast<size_t>(view.space)].findConflict(access, box, clock,
+                                                              findings.target.sync, conflict);
     });
-    if (!conflict.earlier)
-      break;
+    return conflict;
+  };
+  LocalHistory::Conflict conflict = latestConflict(clocks.of(access.pipe));
+  if (!conflict.earlier)
+    return;
+  // The fix for the latest race mends those that the racing pipe is itself ordered after.
+  Clock mended = clocks.of(access.pipe);
+  for (; conflict.earlier; conflict = latestConflict(mended)) {
     const auto base = static_cast<int64_t>(view.value);
     const Range bytes{conflict.bytes.begin - base, conflict.bytes.end - base};
     reportRace({*conflict.earlier, access, view.space, bytes}, findings);
-    Clock fix =
-        clocks.release(conflict.earlier->pipe, std::max(access.tick - 1, conflict.earlier->tick));
-    fix.join(clock);
-    mended = fix;
+    mended.join(
+        clocks.release(conflict.earlier->pipe, std::max(access.tick - 1, conflict.earlier->tick)));
   }
-  if (mended && assumesFixes)
-    clocks.acquire(access.pipe, *mended, access.tick);
-  forEachBox([&](const Box &box) { history.add(access, box, clocks.lastSync(access.pipe)); });
+  if (assumesFixes)
+    clocks.acquire(access.pipe, mended, access.tick);
+}
+
+void RaceDetector::addGlobal(const MemoryAccess &access, const View &view,
+                             std::span<const Box> boxes, bool isWholeOutput) {
+  const GlobalBuffer &buffer = *buffers.find(view.value);
+  if (!buffer.writable)
+    return;
+  const auto base = static_cast<int64_t>(view.value - buffer.address);
+  forEachByteBox(boxes, [&](Box box) {
+    box.begin -= static_cast<int64_t>(buffer.address);
+    GlobalAccess logged{access, box, buffer.address, base, clocks.of(access.pipe)};
+    if (access.pipe == Pipe::S)
+      addScalar(std::move(logged));
+    // The parts of one write never race, so merging some of two writes would hide their overlap.
+    else if (access.kind == AccessKind::Write && !isWholeOutput)
+      log.push_back(std::move(logged));
+    else
+      addToLog(std::move(logged));
+  });
 }
 
 /// The scalar unit reads a line at some time from when it first touches it, and its writes reach
 /// GM, a whole line at a time, only with the next flush.
-void RaceDetector::addScalar(MemoryAccess access, const GlobalBuffer &buffer, const View &view,
-                             const Box &box) {
+void RaceDetector::addScalar(GlobalAccess logged) {
   if (!scalarClock || scalarClockSync != clocks.lastSync(Pipe::S)) {
     scalarClock = std::make_shared<const Clock>(clocks.of(Pipe::S));
     scalarClockSync = clocks.lastSync(Pipe::S);
   }
   const int64_t lineBytes = findings.target.scalarCacheLineBytes;
-  const int64_t line = box.begin / lineBytes;
-  std::shared_ptr<const Clock> &first = cachedLines.try_emplace(line, scalarClock).first->second;
-  std::shared_ptr<const Clock> cachedAt = first == scalarClock ? nullptr : first;
-  if (access.kind == AccessKind::Read)
-    return addToLog(access, buffer, view, box, cachedAt);
-  access.lane = cacheLaneOf(access.core);
-  addToLog(access, buffer, view, box);
-  access.kind = AccessKind::WriteBack;
-  addToLog(access, buffer, view, {line * lineBytes, lineBytes}, cachedAt);
+  const int64_t line = logged.box.begin / lineBytes * lineBytes;
+  const std::shared_ptr<const Clock> &first =
+      cachedLines.try_emplace(logged.allocation + line, scalarClock).first->second;
+  if (logged.access.kind == AccessKind::Write) {
+    logged.access.lane = cacheLaneOf(logged.access.core);
+    addToLog(logged);
+    logged.access.kind = AccessKind::WriteBack;
+    logged.box = {line, lineBytes};
+  }
+  if (first != scalarClock)
+    logged.cachedAt = first;
+  addToLog(std::move(logged));
 }
 
-void RaceDetector::addToLog(const MemoryAccess &access, const GlobalBuffer &buffer,
-                            const View &view, Box box, std::shared_ptr<const Clock> cachedAt) {
-  box.begin -= static_cast<int64_t>(buffer.address);
+void RaceDetector::addToLog(GlobalAccess logged) {
+  const MemoryAccess &access = logged.access;
   const bool mayRepeat = access.kind != AccessKind::Write || access.pipe == Pipe::S;
   constexpr size_t reach = 4;
   for (size_t back = 1; back <= std::min(reach, log.size()); ++back) {
-    GlobalAccess &logged = log[log.size() - back];
-    const MemoryAccess &old = logged.access;
+    GlobalAccess &entry = log[log.size() - back];
+    const MemoryAccess &old = entry.access;
     if (old.block != access.block || old.core != access.core ||
         old.tick <= clocks.lastSync(access.pipe))
       break;
     if (old.instruction == access.instruction && old.kind == access.kind &&
-        logged.allocation == buffer.address && old.buffer == access.buffer &&
-        logged.cachedAt == cachedAt &&
-        ((mayRepeat && logged.box == box) || logged.box.extend(box))) {
-      logged.access.merged |= old.tick != access.tick;
+        entry.allocation == logged.allocation && old.buffer == access.buffer &&
+        entry.cachedAt == logged.cachedAt &&
+        ((mayRepeat && entry.box == logged.box) || entry.box.extend(logged.box))) {
+      entry.access.merged |= old.tick != access.tick;
       return;
     }
   }
-  log.push_back({access, box, buffer.address, static_cast<int64_t>(view.value - buffer.address),
-                 clocks.of(access.pipe), std::move(cachedAt)});
+  log.push_back(std::move(logged));
 }
 
 void RaceDetector::visit(const ClockVisitor &visitor) const {

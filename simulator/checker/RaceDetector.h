@@ -22,11 +22,11 @@ public:
   void visit(const ClockVisitor &visitor) const;
 
 private:
-  void add(MemoryAccess &access, const View &view, std::span<const Box> boxes);
-  void addLocal(const MemoryAccess &access, const View &view, std::span<const Box> boxes);
-  void addScalar(MemoryAccess access, const GlobalBuffer &buffer, const View &view, const Box &box);
-  void addToLog(const MemoryAccess &access, const GlobalBuffer &buffer, const View &view, Box box,
-                std::shared_ptr<const Clock> cachedAt = nullptr);
+  void checkLocal(const MemoryAccess &access, const View &view, std::span<const Box> boxes);
+  void addGlobal(const MemoryAccess &access, const View &view, std::span<const Box> boxes,
+                 bool isWholeOutput);
+  void addScalar(GlobalAccess logged);
+  void addToLog(GlobalAccess logged);
 
   PipeClocks &clocks;
   bool assumesFixes;
@@ -36,7 +36,7 @@ private:
   std::array<LocalHistory, enumCount<Space>> histories;
 
   /// The scalar unit's clock when it first touched each line of GM since the last flush.
-  std::unordered_map<int64_t, std::shared_ptr<const Clock>> cachedLines;
+  std::unordered_map<uint64_t, std::shared_ptr<const Clock>> cachedLines;
   std::shared_ptr<const Clock> scalarClock;
   Tick scalarClockSync = 0;
 };

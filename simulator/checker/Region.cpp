@@ -80,8 +80,12 @@ void appendBitBoxes(const View &view, std::vector<Box> &boxes) {
     isDense &= view.sizes[axis] == 1 || view.strides[axis] == elements;
   if (elements == 0)
     return;
-  if (isDense)
-    return boxes.push_back({box.begin, static_cast<int64_t>(elements) * bits});
+  if (isDense) {
+    Box &whole = boxes.emplace_back();
+    whole.begin = box.begin;
+    whole.width = static_cast<int64_t>(elements) * bits;
+    return;
+  }
 
   std::array<Axis, maxRank> axes;
   unsigned count = 0;
@@ -119,11 +123,13 @@ void appendBitBoxes(const View &view, std::vector<Box> &boxes) {
 void Footprint::assign(const Issued &issued) {
   first = issued.inputs.data();
   boxes.clear();
-  starts.assign(1, 0);
-  for (const View &view : operandsOf(issued)) {
-    if (view.isView())
-      appendBitBoxes(view, boxes);
-    starts.push_back(boxes.size());
+  const std::span<const View> operands = operandsOf(issued);
+  if (starts.size() <= operands.size())
+    starts.resize(operands.size() + 1);
+  for (size_t index = 0; index < operands.size(); ++index) {
+    if (operands[index].isView())
+      appendBitBoxes(operands[index], boxes);
+    starts[index + 1] = boxes.size();
   }
 }
 

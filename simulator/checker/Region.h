@@ -39,20 +39,22 @@ void appendBitBoxes(const View &view, std::vector<Box> &boxes);
 
 /// Calls `visit` with boxes of the bytes that hold some of these bits.
 template <typename Visit>
-void forEachByteBox(const Box &bits, Visit &&visit) {
+void forEachByteBox(std::span<const Box> bitBoxes, Visit &&visit) {
   auto widen = [](Range range) {
     return Box{range.begin >> 3, ((range.end + 7) >> 3) - (range.begin >> 3)};
   };
-  if (bits.pitch % 8 != 0) {
-    for (int64_t row = 0; row < bits.rows; ++row)
-      visit(widen(bits.row(row)));
-    return;
+  for (const Box &bits : bitBoxes) {
+    // Rows that start at different bits of a byte go one by one.
+    const bool isRegular = bits.pitch % 8 == 0;
+    for (int64_t row = 0; row < (isRegular ? 1 : bits.rows); ++row) {
+      Box bytes = widen(bits.row(row));
+      if (isRegular && bits.rows > 1)
+        bytes = bytes.width < bits.pitch / 8
+                    ? Box{bytes.begin, bytes.width, bits.rows, bits.pitch / 8}
+                    : widen(bits.hull());
+      visit(bytes);
+    }
   }
-  Box bytes = widen(bits.row(0));
-  if (bytes.width < bits.pitch / 8)
-    visit(Box{bytes.begin, bytes.width, bits.rows, bits.pitch / 8});
-  else
-    visit(widen(bits.hull()));
 }
 
 /// The bit boxes of each operand of an instruction.

@@ -199,18 +199,22 @@ bool Launch::joinAllBlockFlag(CoreKind kind, unsigned id) {
   const unsigned chain = 2 * id + (kind == CoreKind::Cube);
   const uint64_t generation = ++generations[chain];
   Clock known;
-  for (Slot &slot : slots) {
-    Clock released;
+  std::vector<Clock> released(slots.size());
+  for (size_t index = 0; index < slots.size(); ++index) {
     for (unsigned core = first; core < end; ++core)
-      slot.crossFlags.sent(core, id, SyncScope::AllBlocks).pop(released);
-    known.joinChains(released);
+      slots[index].crossFlags.sent(core, id, SyncScope::AllBlocks).pop(released[index]);
+    known.joinChains(released[index]);
     if (history)
-      history->addRelease(lastBlockOf(slot), chain, generation, released);
+      history->addRelease(lastBlockOf(slots[index]), chain, generation, released[index]);
   }
   known.learn(chain, generation);
-  for (Slot &slot : slots)
+  // A block learns of its own sets by their ticks, and of the others' through the chain.
+  for (size_t index = 0; index < slots.size(); ++index) {
+    CrossFlags &flags = slots[index].crossFlags;
+    released[index].joinChains(known);
     for (unsigned core = first; core < end; ++core)
-      slot.crossFlags.deliver(core, id, slot.crossFlags.lastSet(core, id), &known);
+      flags.deliver(core, id, flags.lastSet(core, id), &released[index]);
+  }
   return true;
 }
 

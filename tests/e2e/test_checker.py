@@ -148,9 +148,33 @@ def test_kernels_that_the_vendor_synchronised(foothill, shared, name, arguments,
     assert foothill.check(path, "--blocks", 4, *flags, outputs=False).errors == expected
 
 
+def with_lost_copies_replaced(source):
+    """Zeroes each f32 buffer that a loop starts to carry, and one that is only ever read."""
+    lines = []
+    for line in source.splitlines():
+        cleared = []
+        if loop := re.search(r"scf\.for .* iter_args\((.*?)\) -> \((.*)\)", line):
+            buffers = re.findall(r"= (%\w+)", loop[1])
+            cleared = list(zip(buffers, loop[2].split("memref")[1:], strict=False))
+        elif "%165 = arith.cmpi" in line:
+            cleared = [("%164", "<32xf32, #hivm.address_space<ub>>")]
+        for buffer, shape in cleared:
+            if not buffer.startswith("%arg") and "xf32" in shape:
+                zero = f"%zero{len(lines)}"
+                lines += [
+                    f"{zero} = arith.constant 0.0 : f32",
+                    f"hivm.hir.vbrc ins({zero} : f32) outs({buffer} : memref{shape.rstrip(', ')})",
+                ]
+        lines.append(line)
+    return "\n".join(lines)
+
+
 def test_the_vendors_mixed_attention_kernel(foothill, shared):
-    """Two chunks of one sequence of 100 tokens, on two heads."""
-    arguments = [None] * 17 + [np.array([0, 100]), np.array([[0, 0], [0, 1]])]
-    arguments += [None, 100, None, 100]
+    """Two chunks of a sequence of 100, on two heads. The file lacks the copies that would fill
+    seven of its buffers, which is all that is wrong with it."""
     path = shared / "dumps" / "hivm-synced" / "chunk_kda_kernel_clean.npuir.mlir"
-    foothill.check(path, "--grid", "2,2,1", args=arguments, outputs=False).assert_clean()
+    sequences, chunks = np.array([0, 100]), np.array([[0, 0], [0, 1]])
+    options = {"args": [*[None] * 17, sequences, chunks, None, 100, None, 100], "outputs": False}
+    assert foothill.check(path, "--grid", "2,2,1", **options).errors == {"uninitialized"}
+    mended = with_lost_copies_replaced(path.read_text())
+    assert foothill.check(mended, "--grid", "2,2,1", **options).errors == set()

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t gmElements = 16384;
 
-/// A view of the one buffer in its space. In GM it moves with the iteration and the core.
+/// A view of the one buffer in its space. It may move with the iteration, and in GM with the core.
 struct Place {
   Space space;
   DType type;
@@ -56,6 +56,14 @@ public:
     const bool isAlone = blocks == 1 && subBlocks == 1 && !hasCube;
     deletionOdds = 4 + pick(40);
     pitch = 6 + pick(6);
+    // With no synchronisation at all, the accesses of a loop merge in the checker.
+    if (pick(4) == 0) {
+      trips += 2;
+      perCore = 1024;
+      for (int64_t count = 1 + pick(2); count > 0; --count)
+        vectorOps.push_back(vectorOp());
+      return;
+    }
     for (int phase = 0; phase < 2; ++phase) {
       // Cores share bytes only across phases, unless the spacing is too tight.
       perCore = isAlone ? 0 : pick(6) == 0 ? pick(40) : 1024;
@@ -104,9 +112,9 @@ private:
     place.offset = 48 + pick(40);
     if (space == Space::GM) {
       place.offset += shift;
-      place.perIteration = pick(2) * pick(20);
       place.perCore = perCore;
     }
+    place.perIteration = pick(2) * (pick(2) ? sizes[1] : pick(20));
     return place;
   }
 
@@ -128,6 +136,10 @@ private:
       return {Opcode::ScalarLoad, Pipe::S, {element}, {}};
     case 5:
       return {Opcode::ScalarStore, Pipe::S, {}, {element}};
+    case 6: {
+      const Place both = strided(Space::UB, sizes);
+      return {Opcode::Elementwise, Pipe::V, {both, both}, {both}, {.function = Function::Add}};
+    }
     default:
       return {Opcode::Elementwise,
               Pipe::V,

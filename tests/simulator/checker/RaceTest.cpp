@@ -121,6 +121,31 @@ TEST_F(Races, InterleavedViewsDoNotMeet) {
               }));
 }
 
+TEST_F(Races, ALoopInPlaceOnAdjacentTilesNeedsNoBarrier) {
+  for (int64_t length : {8, 9})
+    EXPECT_EQ(length == 8 ? clean : race, check([&](Parts &k) {
+                k.core.loop(0, 4, [&](Operand i) {
+                  Operand part = k.core.slice(k.a, {k.core.scalar(Function::Mul, i, 8)}, {length});
+                  k.core.elementwise(Function::Sub, {part, part}, part);
+                });
+              }));
+}
+
+TEST_F(Races, StoresOfSeveralPartsOverlapFromOneIterationToTheNext) {
+  for (int64_t gap : {8, 16})
+    EXPECT_EQ(gap == 16 ? clean : race, check([&](Parts &k) {
+                k.fill(k.a);
+                k.drain();
+                k.core.loop(0, 2, [&](Operand i) {
+                  Operand start = k.core.scalar(Function::Mul, i, 8);
+                  Operand part = k.core.slice(k.a, {0}, {8});
+                  k.core.emit(Opcode::Move, {part, part},
+                              {k.core.slice(k.y, {k.core.scalar(Function::Add, start, gap)}, {8}),
+                               k.core.slice(k.y, {start}, {8})});
+                });
+              }));
+}
+
 TEST_F(Races, ReusedAddressesNameBothBuffers) {
   EXPECT_EQ(race, check([](Parts &k) {
               k.core.move(k.tile(k.x), k.a);
@@ -261,6 +286,17 @@ TEST_F(Races, AnAllBlockFlagPublishesOnlyItsPipe) {
                     k.core.move(k.tile(k.y, k.core.scalar(Function::Sub, 7, block)), k.b);
                   },
                   8));
+}
+
+TEST_F(Races, AnAllBlockFlagAlsoOrdersACoresOwnMemory) {
+  EXPECT_EQ(clean, check(
+                       [](Parts &k) {
+                         k.core.move(k.tile(k.x), k.a);
+                         k.core.crossSet(MTE2, 14, SyncScope::AllBlocks);
+                         k.core.crossWait(V, 14, SyncScope::AllBlocks);
+                         k.fill(k.a);
+                       },
+                       2));
 }
 
 TEST_F(Races, ACrossWaitHoldsOnlyItsPipeOnThe950) {

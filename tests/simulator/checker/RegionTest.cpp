@@ -76,10 +76,9 @@ TEST(Region, BoxesHoldExactlyTheBitsAndBytesOfAView) {
     appendBitBoxes(view, boxes);
     std::set<int64_t> foundBits;
     std::set<int64_t> foundBytes;
-    for (const Box &box : boxes) {
+    for (const Box &box : boxes)
       foundBits.merge(pointsOf(box));
-      forEachByteBox(box, [&](const Box &part) { foundBytes.merge(pointsOf(part)); });
-    }
+    forEachByteBox(boxes, [&](const Box &part) { foundBytes.merge(pointsOf(part)); });
     ASSERT_EQ(foundBits, bits);
     ASSERT_EQ(foundBytes, bytes);
   }
