@@ -62,7 +62,7 @@ std::vector<Finding> Findings::finish() {
   for (Severity severity : {Severity::Error, Severity::Warning})
     for (const Entry &entry : entries)
       if (entry.finding.severity == severity &&
-          !(disturbed && entry.finding.kind == FindingKind::Uninitialized))
+          (!disturbed || entry.finding.kind != FindingKind::Uninitialized))
         findings.push_back(entry.finding);
   return findings;
 }

@@ -15,11 +15,11 @@ constexpr int64_t blocks = 20;
 
 /// Runs `body(tile, slot)` on each tile of this block, with a flag for each of two buffers.
 void doubleBuffered(RoutineBuilder &core, int64_t tiles, Pipe last, Pipe first,
-                    const std::function<void(Operand, Operand)> &body) {
+                    const std::function<void(const Operand &, const Operand &)> &body) {
   Operand block = core.blockIndex();
   for (int64_t id : {0, 1})
     core.setFlag(last, first, id);
-  core.loop(0, tiles / blocks, [&](Operand index) {
+  core.loop(0, tiles / blocks, [&](const Operand &index) {
     Operand slot = core.scalar(Function::And, index, 1);
     core.waitFlag(last, first, slot);
     body(core.scalar(Function::Add, core.scalar(Function::Mul, index, blocks), block), slot);
@@ -42,7 +42,7 @@ Builder add(int64_t length) {
     for (const char *name : {"%x", "%y", "%sum"})
       program.buffer(name, DType::F16, {tiles, length});
     RoutineBuilder &core = program.vector();
-    doubleBuffered(core, tiles, MTE3, MTE2, [&](Operand tile, Operand slot) {
+    doubleBuffered(core, tiles, MTE3, MTE2, [&](const Operand &tile, const Operand &slot) {
       auto row = [&](unsigned index) {
         return core.slice(core.argument(index), {tile, 0}, {1, length});
       };
@@ -65,7 +65,7 @@ Program transpose(int64_t tiles) {
   unsigned x = program.buffer("%x", DType::F16, {tiles / blocks * side, blocks * side});
   unsigned y = program.buffer("%y", DType::F16, {blocks * side, tiles / blocks * side});
   RoutineBuilder &core = program.vector();
-  doubleBuffered(core, tiles, MTE3, MTE2, [&](Operand tile, Operand slot) {
+  doubleBuffered(core, tiles, MTE3, MTE2, [&](const Operand &tile, const Operand &slot) {
     Operand row = core.scalar(Function::Mul, core.scalar(Function::Div, tile, blocks), side);
     Operand column = core.scalar(Function::Mul, core.scalar(Function::Rem, tile, blocks), side);
     Operand a = tileAt(core, Space::UB, DType::F16, 0, slot, {side, side});
@@ -90,7 +90,7 @@ Program columnSum(int64_t tiles) {
   Operand total = core.local("%total", Space::UB, DType::F32, 65600, {1, columns});
   Operand column = core.scalar(Function::Mul, core.blockIndex(), columns);
   core.move(core.constantF32(0), total);
-  doubleBuffered(core, tiles, V, MTE2, [&](Operand tile, Operand slot) {
+  doubleBuffered(core, tiles, V, MTE2, [&](const Operand &tile, const Operand &slot) {
     Operand row = core.scalar(Function::Mul, core.scalar(Function::Div, tile, blocks), rows);
     Operand a = tileAt(core, Space::UB, DType::F32, 0, slot, {rows, columns});
     core.move(core.slice(core.argument(x), {row, column}, {rows, columns}), a);
@@ -113,7 +113,7 @@ Program matmul(int64_t tiles) {
   unsigned b = program.buffer("%b", DType::F16, {side, blocks * side});
   unsigned c = program.buffer("%c", DType::F32, {tiles / blocks * side, blocks * side});
   RoutineBuilder &core = program.cube();
-  doubleBuffered(core, tiles, FIX, MTE2, [&](Operand tile, Operand slot) {
+  doubleBuffered(core, tiles, FIX, MTE2, [&](const Operand &tile, const Operand &slot) {
     Operand row = core.scalar(Function::Mul, core.scalar(Function::Div, tile, blocks), side);
     Operand column = core.scalar(Function::Mul, core.scalar(Function::Rem, tile, blocks), side);
     const std::vector<int64_t> fractal{4, 4, 16, 16};
