@@ -17,10 +17,13 @@ StringRef indentOf(StringRef line) { return line.take_front(line.size() - line.l
 /// The index of the line that closes the block which holds line `first`.
 size_t closingLine(const Lines &text, size_t first) {
   int depth = 0;
-  for (size_t line = first; line < text.size(); ++line)
-    for (char character : text[line].split("//").first)
-      if ((depth += (character == '{') - (character == '}')) < 0)
+  for (size_t line = first; line < text.size(); ++line) {
+    for (char character : text[line].split("//").first) {
+      depth += (character == '{') - (character == '}');
+      if (depth < 0)
         return line;
+    }
+  }
   return text.size();
 }
 

@@ -69,7 +69,8 @@ public:
     }
     int64_t bytes = 0;
     for (auto [position, change] : changes) {
-      if ((bytes += change) > peakBytes) {
+      bytes += change;
+      if (bytes > peakBytes) {
         peakBytes = bytes;
         peakPosition = position;
       }
@@ -106,6 +107,7 @@ public:
 private:
   void formGroups(Sharing sharing, bool inPlace) {
     std::vector<Group> all;
+    all.reserve(problem.buffers.size());
     for (const Buffer &buffer : problem.buffers)
       all.push_back({buffer, all.size(), {}, {}, {}, {}});
     std::vector<size_t> leader(all.size());

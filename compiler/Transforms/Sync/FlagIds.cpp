@@ -259,7 +259,8 @@ std::map<Pair, IdSet> dealCounters(const Problem &problem,
 
 } // namespace
 
-std::optional<std::vector<Insertion>> assignFlags(const Problem &problem, std::vector<Edge> edges) {
+std::optional<std::vector<Insertion>> assignFlags(const Problem &problem,
+                                                  const std::vector<Edge> &edges) {
   std::vector<Insertion> result;
   std::map<Pair, std::vector<Edge>> flags;
   std::vector<int> lags(problem.sequences.size(), 1); // How many runs a lane can be ahead.

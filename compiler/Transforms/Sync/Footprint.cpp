@@ -207,8 +207,8 @@ Linear Linear::operator+(const Linear &other) const {
   Linear sum = *this;
   sum.constant = saturate(Wide(constant) + other.constant);
   for (auto [symbol, coefficient] : other.terms)
-    if ((sum.terms[symbol] += coefficient) == 0)
-      sum.terms.erase(symbol);
+    sum.terms[symbol] += coefficient;
+  std::erase_if(sum.terms, [](const auto &term) { return term.second == 0; });
   return sum;
 }
 

@@ -110,12 +110,13 @@ void KernelModel::setRules(const Target &target) {
   }
 
   auto kind = function->getAttrOfType<hivm::TFuncCoreTypeAttr>("hivm.func_core_type");
-  bool cube = kind && kind.getFuncCoreType() == hivm::TFuncCoreType::AIC, vector = false;
+  bool cubeOnly = kind && kind.getFuncCoreType() == hivm::TFuncCoreType::AIC;
+  bool cube = cubeOnly, vector = false;
   function.walk([&](Operation *op) {
     cube |= isCubeWork(op);
     vector |= touchesBuffers(op) && !isCubeWork(op) && touches(op, Space::UB);
   });
-  vector = !cube || (vector && !(kind && kind.getFuncCoreType() == hivm::TFuncCoreType::AIC));
+  vector = !cube || (vector && !cubeOnly);
   // The device library uses the last id of a pair inside its routines.
   IdSet ids = (1u << (std::max(target.sync.flagIds, 1u) - 1)) - 1;
   for (Lane from = 0; from < pipeCount; ++from) {

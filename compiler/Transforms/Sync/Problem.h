@@ -120,6 +120,7 @@ std::vector<Edge> findEdges(const Problem &problem);
 
 /// Turns edges into ops, in program order at each place. Where ids run out it orders more than it
 /// was asked to. Only counters can fail, as they have no fence to fall back on.
-std::optional<std::vector<Insertion>> assignFlags(const Problem &problem, std::vector<Edge> edges);
+std::optional<std::vector<Insertion>> assignFlags(const Problem &problem,
+                                                  const std::vector<Edge> &edges);
 
 } // namespace foothill::sync

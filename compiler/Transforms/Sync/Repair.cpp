@@ -33,7 +33,7 @@ std::optional<FlagOp> readFlag(Operation *op) {
       .Default(std::optional<FlagOp>());
 }
 
-/// Finds the flags that are misused whenever their ops run, by counting sets less waits.
+/// Finds the flags that are misused whenever their ops run, by following their levels.
 class MisuseFinder {
 public:
   explicit MisuseFinder(func::FuncOp function) {
@@ -82,8 +82,10 @@ private:
         std::optional<int> &level = levelOf(levels, {flag->pipes, *flag->id});
         // A wait that is issued before its set is legal, but the solver's flags could hold up that
         // set for good.
-        if (level && (*level += flag->sets ? 1 : -1) != flag->sets)
+        if (level == int{flag->sets})
           misused.insert({flag->pipes, *flag->id});
+        if (level)
+          level = flag->sets;
       }
       Levels before = op.getNumRegions() != 0 ? levels : Levels();
       for (Region &body : op.getRegions()) {
