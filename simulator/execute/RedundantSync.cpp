@@ -63,7 +63,9 @@ public:
     if (tried < groups.size())
       report.remarks.push_back(concat("only ", tried, " of ", groups.size(),
                                       " barriers and flags were tried for redundancy"));
-    std::ranges::stable_sort(found, std::greater(), &Priced::cycles);
+    std::ranges::sort(found, {}, [](const Priced &each) {
+      return std::pair(-each.cycles, each.finding.notes[0].origin);
+    });
     for (Priced &each : found)
       report.findings.push_back(std::move(each.finding));
   }
