@@ -59,8 +59,10 @@ void buildGraphPipeline(OpPassManager &passes, const Target &target,
   passes.addPass(createLegalize());
 
   auto price = [&](ModuleOp kernels, bool simulate) -> FailureOr<std::vector<uint64_t>> {
-    if (failed(runPasses(
-            kernels, [&](OpPassManager &rest) { buildDevicePipeline(rest, options.multiBuffer); })))
+    if (failed(runPasses(kernels, [&](OpPassManager &rest) {
+          rest.addPass(createCSEPass());
+          buildDevicePipeline(rest, options.multiBuffer);
+        })))
       return failure();
     return simulate ? simulatedCycles(kernels, target) : std::vector<uint64_t>();
   };

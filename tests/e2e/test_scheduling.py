@@ -295,3 +295,21 @@ def test_the_kernels_of_the_vendors_guide(foothill, shared):
         start = guide.index(f"func.func @{name}")
         text = guide[start : guide.index("\n}", start) + 2]
         assert foothill.run(text, "--verify", outputs=False).assert_clean().report["verify"]["ok"]
+
+
+@pytest.mark.parametrize("rows", [8192, 20005])
+def test_rows_that_start_off_blocks_are_loaded_from_block_boundaries(foothill, rows):
+    text = f"""
+    !all = tensor<{rows}x1003xf16>
+    !part = tensor<{rows}x1000xf16>
+    func.func @shift(%x: !all, %row: tensor<1000xf16>) -> !part {{
+      %e = tensor.empty() : !part
+      %part = tensor.extract_slice %x[0, 3] [{rows}, 1000] [1, 1] : !all to !part
+      %rows = linalg.broadcast ins(%row : tensor<1000xf16>) outs(%e : !part) dimensions = [0]
+      %y = arith.addf %part, %rows : !part
+      return %y : !part
+    }}"""
+    x, row = random(rows, 1003, dtype=np.float16), random(1000, dtype=np.float16)
+    outcome = foothill.run(text, "--explain", args=[x, row]).assert_clean()
+    np.testing.assert_array_equal(outcome.arrays["result0"], x[:, 3:] + row)
+    assert "* rows loaded from block boundaries" in outcome.stdout + outcome.stderr

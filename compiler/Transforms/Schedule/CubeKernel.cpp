@@ -15,15 +15,7 @@ using Index = GmView::Index;
 
 TiledKernel epilogueOfTile(IndexMath &b, const TiledKernel &epilogue, ArrayRef<Index> origin,
                            ArrayRef<Index> sizes) {
-  TiledKernel part = epilogue;
-  part.extents.assign(sizes.begin(), sizes.end());
-  for (Step &step : part.steps)
-    if (Transfer &transfer = step.transfer; !step.op) {
-      auto pick = [&](ArrayRef<Index> values) {
-        return llvm::map_to_vector(transfer.axisOfDim, [&](unsigned axis) { return values[axis]; });
-      };
-      transfer.view = transfer.view.slice(b, pick(origin), pick(sizes));
-    }
+  TiledKernel part = epilogue.restrictedTo(b, origin, sizes);
   part.pinned = ~axisBit(0);
   part.mergeAxes(b);
   return part;

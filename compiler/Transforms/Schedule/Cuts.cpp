@@ -156,6 +156,60 @@ std::optional<std::vector<TiledKernel>> splitReductions(IndexMath &b, const Tile
   return carver.finish();
 }
 
+std::optional<std::vector<TiledKernel>> alignRows(IndexMath &b, const TiledKernel &kernel,
+                                                  const Target &target) {
+  auto lead = llvm::find_if(kernel.steps, [&](const Step &step) {
+    return step.kind == Step::Kind::Load && step.transfer.axisOfDim == axesIn(kernel.axes) &&
+           rowPeriod(step.transfer, target) > 1;
+  });
+  auto isPlain = [](const Step &step) {
+    return !step.transfer.isTransposed() && !step.transfer.reversed;
+  };
+  if (lead == kernel.steps.end() || llvm::popcount(kernel.axes) != 2 || kernel.reduced ||
+      kernel.pinned || !kernel.isStatic() || !llvm::all_of(kernel.steps, isPlain))
+    return std::nullopt;
+  unsigned row = lead->transfer.axisOfDim[0], column = lead->transfer.axisOfDim[1];
+  int64_t period = rowPeriod(lead->transfer, target),
+          rows = *getConstantIntValue(kernel.extents[row]);
+  if (rows < period * target.vectorCores)
+    return std::nullopt;
+
+  // Row `period * i + phase` goes to position (phase, i).
+  TiledKernel aligned = kernel;
+  unsigned phase = aligned.extents.size();
+  aligned.extents.push_back(b.index(period));
+  aligned.extents[row] = b.index(rows / period);
+  auto addPhase = [&](AxisSet &axes) { axes |= axes & axisBit(row) ? axisBit(phase) : 0; };
+  addPhase(aligned.axes);
+  for (Tile &tile : aligned.tiles)
+    addPhase(tile.axes);
+  for (Step &step : aligned.steps) {
+    addPhase(step.axes);
+    if (Transfer &transfer = step.transfer; llvm::is_contained(transfer.axisOfDim, row)) {
+      GmView::Index stride = transfer.view.dims[0].stride;
+      transfer.view.dims[0] = {aligned.extents[row], b.mul(stride, b.index(period))};
+      transfer.view.dims.insert(transfer.view.dims.begin(), {b.index(period), stride});
+      transfer.axisOfDim.insert(transfer.axisOfDim.begin(), phase);
+    }
+  }
+  aligned.reduced = axisBit(column);
+  aligned.pinned = aligned.axes;
+  SmallVector<unsigned> order = {phase};
+  llvm::append_range(order, llvm::seq(phase));
+  aligned.renumber(order);
+  aligned.single = axisBit(0);
+  aligned.alignedTo = lead - kernel.steps.begin();
+
+  std::vector<TiledKernel> parts = {aligned};
+  if (rows % period != 0) {
+    SmallVector<GmView::Index> origin(kernel.extents.size(), b.index(0)), sizes = kernel.extents;
+    origin[row] = b.index(rows - rows % period);
+    sizes[row] = b.index(rows % period);
+    parts.push_back(kernel.restrictedTo(b, origin, sizes));
+  }
+  return parts;
+}
+
 std::optional<std::vector<TiledKernel>> cutInTwo(IndexMath &b, const TiledKernel &kernel) {
   // Each half must compute something, or it could be as large as the whole.
   SmallVector<unsigned> computing, lastUse(kernel.tiles.size());

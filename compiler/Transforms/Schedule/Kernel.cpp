@@ -66,6 +66,20 @@ SmallVector<unsigned> TiledKernel::cone(ArrayRef<TileId> wanted,
   return found;
 }
 
+TiledKernel TiledKernel::restrictedTo(IndexMath &b, ArrayRef<GmView::Index> origin,
+                                      ArrayRef<GmView::Index> sizes) const {
+  TiledKernel part = *this;
+  part.extents.assign(sizes.begin(), sizes.end());
+  for (Step &step : part.steps)
+    if (Transfer &transfer = step.transfer; !step.op) {
+      auto pick = [&](ArrayRef<GmView::Index> values) {
+        return llvm::map_to_vector(transfer.axisOfDim, [&](unsigned axis) { return values[axis]; });
+      };
+      transfer.view = transfer.view.slice(b, pick(origin), pick(sizes));
+    }
+  return part;
+}
+
 void TiledKernel::renumber(ArrayRef<unsigned> order) {
   SmallVector<unsigned> number(order.size());
   for (auto [position, axis] : llvm::enumerate(order))

@@ -77,6 +77,10 @@ struct TiledKernel {
   AxisSet reduced = 0; ///< Walked by one core, in order.
   AxisSet whole = 0;   ///< Never tiled.
   AxisSet pinned = 0;  ///< Never merged, since some op knows them by number.
+  AxisSet single = 0;  ///< Tiled one element at a time.
+  /// A load whose rows the tiles are lined up with. The first tile of a row then ends at the load's
+  /// first block boundary in GM.
+  std::optional<unsigned> alignedTo;
   /// How many cores share each reduction. Each stores a partial result.
   unsigned splits = 1;
   llvm::SmallVector<Tile> tiles;
@@ -93,6 +97,9 @@ struct TiledKernel {
   llvm::SmallVector<unsigned> cone(llvm::ArrayRef<TileId> wanted,
                                    llvm::function_ref<bool(TileId)> available) const;
 
+  /// The same work on a box within its axes.
+  TiledKernel restrictedTo(IndexMath &b, llvm::ArrayRef<GmView::Index> origin,
+                           llvm::ArrayRef<GmView::Index> sizes) const;
   /// Gives the axes new numbers: order[new] = old.
   void renumber(llvm::ArrayRef<unsigned> order);
   /// Drops axes of extent 1 and joins those that every tile has side by side.

@@ -46,13 +46,29 @@ StepBuilder::StepBuilder(IndexMath &b, const TiledKernel &kernel, const Tiling &
 
 SmallVector<Index> StepBuilder::tileCounts(AxisSet axes) {
   return llvm::map_to_vector(axesIn(axes), [&](unsigned axis) {
-    return b.ceilDiv(kernel.extents[axis], tiling.sizes[axis]);
+    bool hasHead = kernel.alignedTo && kernel.reduced == axisBit(axis);
+    return b.add(b.ceilDiv(kernel.extents[axis], tiling.sizes[axis]), b.index(hasHead));
   });
+}
+
+/// The elements of the present rows that lie before their first block boundary.
+Index StepBuilder::headLength() {
+  const Transfer &lead = kernel.steps[*kernel.alignedTo].transfer;
+  Index block = b.index(rowAlignment(lead.view.element(), target));
+  Index start =
+      b.add(lead.view.offset, b.mul(offsets[lead.axisOfDim[0]], lead.view.dims[0].stride));
+  return b.rem(b.sub(block, b.rem(start, block)), block);
 }
 
 void StepBuilder::moveTo(AxisSet axes, Index number) {
   for (auto [axis, digit] : llvm::zip(axesIn(axes), b.digits(number, tileCounts(axes)))) {
     Index extent = kernel.extents[axis], size = tiling.sizes[axis];
+    if (kernel.alignedTo && kernel.reduced == axisBit(axis)) {
+      Index end = b.add(headLength(), b.mul(digit, size));
+      offsets[axis] = b.min(extent, b.sub(b.max(end, size), size));
+      sizes[axis] = b.min(size, b.sub(b.min(extent, end), offsets[axis]));
+      continue;
+    }
     offsets[axis] = b.mul(digit, size);
     bool even = getConstantIntValue(extent) && getConstantIntValue(size) &&
                 isZeroIndex(b.rem(extent, size));
@@ -60,12 +76,15 @@ void StepBuilder::moveTo(AxisSet axes, Index number) {
   }
 }
 
-Value StepBuilder::allocate(Type element, ArrayRef<unsigned> order, AxisSet unitAxes) {
+Value StepBuilder::allocate(Type element, ArrayRef<unsigned> order, AxisSet unitAxes,
+                            int64_t widening) {
   SmallVector<Index> padded, used;
   for (unsigned axis : order) {
     padded.push_back(unitAxes & axisBit(axis) ? b.index(1) : tiling.sizes[axis]);
     used.push_back(unitAxes & axisBit(axis) ? b.index(1) : sizes[axis]);
   }
+  if (widening > 1)
+    padded.back() = used.back() = b.mul(used.back(), b.index(widening));
   if (order.size() > 1)
     padded.back() = b.alignUp(padded.back(), rowAlignment(element, target));
   auto inUb = [&](ArrayRef<int64_t> shape) -> Value {
@@ -86,7 +105,7 @@ Value StepBuilder::allocate(Type element, ArrayRef<unsigned> order, AxisSet unit
   return stridedView(b, buffer, b.index(0), used, strides);
 }
 
-Value StepBuilder::gmTile(const Transfer &transfer) {
+Value StepBuilder::gmTile(const Transfer &transfer, int64_t widening) {
   GmView tile = transfer.view;
   if (transfer.splitStride)
     tile.offset = b.add(tile.offset, b.mul(split, transfer.splitStride));
@@ -97,6 +116,8 @@ Value StepBuilder::gmTile(const Transfer &transfer) {
     tile.offset = b.add(tile.offset, b.mul(first, dim.stride));
     dim.size = sizes[axis];
   }
+  if (widening > 1)
+    tile.dims.back().size = b.mul(tile.dims.back().size, b.index(widening));
   // A DMA can permute the outer axes as it goes.
   if (!transfer.isTransposed()) {
     SmallVector<GmView::Dim> dims = tile.dims;
@@ -130,7 +151,50 @@ Value StepBuilder::flipped(Value buffer, const Transfer &transfer) {
   return buffer;
 }
 
+/// Loads slices that lie side by side in their rows as one, since longer rows move faster.
+bool StepBuilder::loadWithNeighbours(const Step &step) {
+  const Transfer &from = step.transfer;
+  if (kernel.reduced || !kernel.isStatic() || from.axisOfDim.size() < 2 ||
+      !llvm::is_sorted(from.axisOfDim) || !from.isDense() || from.reversed ||
+      !(tiling.whole & axisBit(from.axisOfDim.back())))
+    return false;
+  int64_t length = *getConstantIntValue(from.view.dims.back().size);
+  auto slice = [&](int64_t position) -> const Step * {
+    std::optional<int64_t> start = getConstantIntValue(from.view.offset);
+    auto found = llvm::find_if(kernel.steps, [&](const Step &other) {
+      const Transfer &next = other.transfer;
+      return start && other.kind == Step::Kind::Load && other.inputs.empty() &&
+             !has(other.outputs[0]) && next.view.base == from.view.base &&
+             next.axisOfDim == from.axisOfDim &&
+             isConstantIntValue(next.view.offset, *start + position * length) &&
+             llvm::all_of_zip(next.view.dims, from.view.dims,
+                              [](const auto &x, const auto &y) { return x.stride == y.stride; });
+    });
+    return found == kernel.steps.end() ? nullptr : &*found;
+  };
+  int64_t first = 0;
+  while (length > 0 && slice(first - 1))
+    --first;
+  SmallVector<const Step *> run;
+  while (const Step *next = length > 0 ? slice(first + int64_t(run.size())) : nullptr)
+    run.push_back(next);
+  if (run.size() < 2 || length % rowAlignment(from.view.element(), target) != 0)
+    return false;
+
+  Value wide = allocate(from.view.element(), from.axisOfDim, 0, run.size());
+  b.create<hivm::LoadOp>(gmTile(run.front()->transfer, run.size()), wide);
+  auto extents = llvm::map_to_vector(from.axisOfDim, [&](unsigned axis) { return sizes[axis]; });
+  SmallVector<Index> corner(extents.size(), b.index(0)), steps(extents.size(), b.index(1));
+  for (auto [position, member] : llvm::enumerate(run)) {
+    corner.back() = b.index(position * length);
+    buffers[member->outputs[0]] = b.create<memref::SubViewOp>(wide, corner, extents, steps);
+  }
+  return true;
+}
+
 void StepBuilder::load(const Step &step) {
+  if (has(step.outputs[0]) || loadWithNeighbours(step))
+    return;
   const Transfer &from = step.transfer;
   SmallVector<unsigned> order = axesIn(step.axes);
   Value buffer = allocate(from.view.element(), from.isTransposed() ? from.axisOfDim : order);

@@ -28,13 +28,16 @@ public:
   void prepareCarry(const Step &step);
 
 private:
-  mlir::Value allocate(mlir::Type element, llvm::ArrayRef<unsigned> order, AxisSet unitAxes = 0);
-  mlir::Value gmTile(const Transfer &transfer);
+  Index headLength();
+  mlir::Value allocate(mlir::Type element, llvm::ArrayRef<unsigned> order, AxisSet unitAxes = 0,
+                       int64_t widening = 1);
+  mlir::Value gmTile(const Transfer &transfer, int64_t widening = 1);
   mlir::Value flipped(mlir::Value buffer, const Transfer &transfer);
   void copy(mlir::Value from, llvm::ArrayRef<unsigned> fromOrder, mlir::Value to,
             llvm::ArrayRef<unsigned> toOrder);
 
   void load(const Step &step);
+  bool loadWithNeighbours(const Step &step);
   void lookUp(const Step &step);
   void store(const Step &step, AxisSet looping);
   void generic(const Step &step);

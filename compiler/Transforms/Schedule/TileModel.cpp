@@ -23,6 +23,14 @@ int64_t rowAlignment(Type element, const Target &target) {
   return 8 * target.memory(Space::UB).alignment / widthOf(element);
 }
 
+int64_t rowPeriod(const Transfer &transfer, const Target &target) {
+  ArrayRef<GmView::Dim> dims = transfer.view.dims;
+  if (dims.size() < 2 || !transfer.isDense())
+    return 1;
+  int64_t block = rowAlignment(transfer.view.element(), target);
+  return block / std::gcd(block, getConstantIntValue(dims[dims.size() - 2].stride).value_or(0));
+}
+
 TileModel::TileModel(const TiledKernel &kernel, const Target &target)
     : kernel(kernel), target(target), granules(kernel.extents.size(), 1),
       lastUse(kernel.tiles.size()), passes(kernel.steps.size()) {
@@ -61,7 +69,8 @@ int64_t TileModel::count(const Sizes &sizes, AxisSet axes) const {
 AxisSet TileModel::wholeAxes(const Sizes &sizes) const {
   AxisSet whole = 0;
   for (unsigned axis : axesIn(kernel.axes))
-    if (sizes[axis] >= extents[axis] && getConstantIntValue(kernel.extents[axis]))
+    if (sizes[axis] >= extents[axis] && getConstantIntValue(kernel.extents[axis]) &&
+        !(kernel.alignedTo && kernel.reduced == axisBit(axis)))
       whole |= axisBit(axis);
   return whole;
 }
@@ -204,6 +213,10 @@ TileModel::Work TileModel::workOf(const Step &step, const Sizes &sizes) const {
   double bytes = elements / run * lines * dmaLine;
   double rate = target.costs->l2GBps * 1000 / target.clockMHz / target.vectorCores;
   double time = dmaStart + elements / run * dmaRow + bytes / rate;
+  // A row that starts off a block is asked for line by line.
+  if (step.kind == Step::Kind::Load && rowPeriod(transfer, target) > 1)
+    time =
+        std::max(time, dmaStart + elements / run * lines * target.costs->vectorMissRequestCycles);
   return {.load = step.kind == Step::Kind::Load ? time : 0,
           .store = step.kind == Step::Kind::Store ? time : 0,
           .vector = transfer.isTransposed() ? 2 * compute : 0,

@@ -50,7 +50,7 @@ public:
       if (*cycles(sizes) <= *least)
         least = cycles(best = sizes);
     }
-    for (unsigned axis : axesIn(kernel.axes & ~whole))
+    for (unsigned axis : axesIn(kernel.axes & ~whole & ~kernel.single))
       best = balanced(best, axis);
   }
 
@@ -94,7 +94,7 @@ private:
 
   std::optional<Sizes> doubled(const Sizes &sizes) {
     std::optional<Sizes> best;
-    for (unsigned axis : axesIn(kernel.axes)) {
+    for (unsigned axis : axesIn(kernel.axes & ~kernel.single)) {
       Sizes next = sizes;
       next[axis] = rounded(axis, 2 * sizes[axis]);
       if (next != sizes && cycles(next) && (!best || *cycles(next) <= *cycles(*best)))
@@ -111,7 +111,7 @@ private:
     double perRound = shared ? target.vectorCores / others : kernel.splits;
     double rounds = model.count(sizes, axisBit(axis)) / perRound;
     Sizes best = sizes;
-    for (double scale : {0.55, 0.65, 0.75, 0.85, 1.0, 1.2, 1.5, 2.0})
+    for (double scale : {0.55, 0.65, 0.75, 0.85, 0.9, 0.95, 1.0, 1.2, 1.5, 2.0})
       for (double whole : {std::floor(rounds * scale), std::ceil(rounds * scale)}) {
         Sizes next = sizes;
         int64_t tiles = std::max(1.0, std::floor(whole * perRound));
@@ -161,7 +161,7 @@ SmallVector<Tiling> shortlistTilings(const TiledKernel &kernel, const Target &ta
   Explorer explorer(kernel, target, budget);
   explorer.explore(kernel.whole);
   // Rows that fit are read only once, which no gradual growth would find.
-  if (kernel.reduced && kernel.splits == 1)
+  if (kernel.reduced && kernel.splits == 1 && !kernel.alignedTo)
     explorer.explore(kernel.whole | kernel.reduced);
   return explorer.shortlist();
 }

@@ -26,6 +26,9 @@ llvm::SmallVector<Scope> scopesOf(const TiledKernel &kernel, AxisSet whole);
 /// The elements that the rows of a UB buffer are padded to a multiple of.
 int64_t rowAlignment(mlir::Type element, const Target &target);
 
+/// After how many rows those of a transfer start at the same place in a block again.
+int64_t rowPeriod(const Transfer &transfer, const Target &target);
+
 /// The elements to set aside for a tile whose sizes are only known at run time.
 int64_t capacityOf(const TiledKernel &kernel, const Tile &tile, int64_t capacity,
                    const Target &target);

@@ -29,6 +29,8 @@ unsigned roundsOf(const TiledKernel &kernel) { return *llvm::max_element(kernel.
 
 /// Whether two smaller kernels might do better than the best of these tilings.
 bool isWorthCutting(const TiledKernel &kernel, ArrayRef<Tiling> tilings) {
+  if (kernel.alignedTo)
+    return false;
   return tilings.empty() || tilings.front().cramped ||
          ((kernel.reduced & ~tilings.front().whole) && roundsOf(kernel) > mostRounds);
 }
@@ -49,6 +51,8 @@ public:
       if (std::optional<Plan> plan = planOf(cutInTwo(b, kernel)))
         found.push_back(
             candidateOf("cut into " + std::to_string(plan->size()) + " kernels, ", *plan));
+    if (std::optional<Plan> plan = planOf(alignRows(b, kernel, target)))
+      found.push_back(candidateOf("rows loaded from block boundaries, ", *plan));
     for (unsigned splits : splitsWorthTrying(kernel))
       if (std::optional<Plan> plan = planOf(splitReductions(b, kernel, splits)))
         found.push_back(
@@ -139,6 +143,11 @@ private:
                                   "the axis of a sort or a gather must fit in UB");
       if (!kernel.reduced)
         return launch(kernel.whole);
+      int64_t leastLength = 1;
+      for (GmView::Index extent : along(kernel.reduced, kernel.extents))
+        leastLength *= getConstantIntValue(extent).value_or(1);
+      if (leastLength > capacity)
+        return launch(0);
       auto branch = into.create<scf::IfOp>(fits(kernel.reduced), /*withElseRegion=*/true);
       OpBuilder::InsertionGuard guard(into);
       into.setInsertionPointToStart(branch.thenBlock());
