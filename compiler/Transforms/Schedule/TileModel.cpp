@@ -230,6 +230,7 @@ double TileModel::cycles(const Sizes &sizes) const {
   double inner = std::ceil(double(count(sizes, kernel.reduced)) / kernel.splits);
 
   Work core, once;
+  double read = 0, written = 0;
   for (const Batch &batch : summary(wholeAxes(sizes), true).batches) {
     Work work = workOf(*batch.example, sizes);
     double runs = batch.scope == Scope::Block  ? batch.count
@@ -238,12 +239,15 @@ double TileModel::cycles(const Sizes &sizes) const {
     core.load += runs * work.load;
     core.store += runs * work.store;
     core.vector += runs * work.vector;
-    core.bytes += runs * work.bytes * (batch.scope == Scope::Block ? cores : tiles / rounds);
+    (work.store != 0 ? written : read) +=
+        runs * work.bytes * (batch.scope == Scope::Block ? cores : tiles / rounds);
     once.load += batch.count * work.load;
     once.store += batch.count * work.store;
     once.vector += batch.count * work.vector;
   }
-  double memory = core.bytes / (target.costs->memoryGBps * 1000 / target.clockMHz);
+  // L2 keeps what is written until it is full.
+  double bytes = read + (read + written > double(target.l2Bytes) ? written : 0);
+  double memory = bytes / (target.costs->memoryGBps * 1000 / target.clockMHz);
   double busiest = std::max({core.load, core.store, core.vector});
   // The first load and the last store overlap with no arithmetic, nor the last tile's with memory.
   double drain =
