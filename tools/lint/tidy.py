@@ -1,7 +1,7 @@
 """Runs clang-tidy on every source file, or on those under the folders given.
 
-Nearly all of clang-tidy's time goes into the headers of MLIR and the like, so the files of a folder
-are checked as one. Groups that passed are remembered by their contents.
+Most of the time goes into parsing the headers of MLIR and the like, so the files of a folder are
+checked as one. Groups that passed are remembered by their contents.
 """
 
 import hashlib
@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WORK = BUILD / "tidy"
+PLUGIN = WORK / "OwnCodeOnly.so"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "foothill-tidy"
 
 Flags = tuple[str, ...]
@@ -65,28 +66,30 @@ def check(files: list[Path], flags: Flags) -> str:
     if len(files) > 1:
         source = WORK / f"{stamp.name}.cpp"
         source.write_text("".join(f'#include "{path}"\n' for path in files))
-    options = [
-        "--quiet",
-        f"--config-file={ROOT}/.clang-tidy",
-        f"--header-filter=^{re.escape(str(ROOT))}/",
-    ]
+    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--load={PLUGIN}"]
+    command += ["--checks=foothill-*", f"--header-filter=^{re.escape(str(ROOT))}/"]
+    done = subprocess.run([*command, source, "--", "-w", *flags], capture_output=True, text=True)
+    complaints = (done.stdout or done.stderr) if done.returncode != 0 else ""
     # Local names may clash between files. Such a group does not parse, and is checked in halves.
-    parse = ["clang++-19", "-fsyntax-only", "-w", *flags, str(source)]
-    if len(files) > 1 and subprocess.run(parse, capture_output=True).returncode != 0:
+    if len(files) > 1 and "clang-diagnostic-error" in complaints:
         middle = len(files) // 2
         complaints = check(files[:middle], flags) + check(files[middle:], flags)
-    else:
-        command = ["clang-tidy-19", *options, str(source), "--", "-w", *flags]
-        done = subprocess.run(command, capture_output=True, text=True)
-        complaints = (done.stdout or done.stderr) if done.returncode != 0 else ""
     if not complaints:
         stamp.touch()
     return complaints
 
 
+def build_plugin() -> None:
+    source = Path(__file__).with_name("OwnCodeOnly.cpp")
+    if not PLUGIN.exists() or PLUGIN.stat().st_mtime < source.stat().st_mtime:
+        flags = ["-std=c++20", "-shared", "-fPIC", "-isystem/usr/lib/llvm-19/include"]
+        subprocess.run(["clang++-19", *flags, source, "-o", PLUGIN], check=True)
+
+
 def main() -> int:
     WORK.mkdir(exist_ok=True)
     PASSED.mkdir(parents=True, exist_ok=True)
+    build_plugin()
     failures = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for complaints in pool.map(lambda group: check(*group), groups(sys.argv[1:])):
