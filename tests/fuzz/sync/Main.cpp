@@ -116,6 +116,8 @@ private:
     std::map<std::pair<hivm::PIPE, hivm::PIPE>, bool> doomed;
     module->walk([&](Operation *op) {
       bool erase = isa<hivm::PipeBarrierOp, hivm::DCCIOp>(op) && chance(30);
+      // A flush may be for the other core's sake, and repairs are within one core.
+      erase &= cores != Cores::Mixed || !isa<hivm::DCCIOp>(op);
       llvm::TypeSwitch<Operation *>(op).Case<hivm::SetFlagOp, hivm::WaitFlagOp>([&](auto flag) {
         erase = doomed
                     .try_emplace({flag.getSetPipe().getPipe(), flag.getWaitPipe().getPipe()},
