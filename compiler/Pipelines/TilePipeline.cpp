@@ -5,6 +5,7 @@
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Cube/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
@@ -37,7 +38,7 @@ static bool belongsInTileKernel(Operation *op) {
   if (!isa_and_nonnull<hivm::HIVMDialect>(op->getDialect()))
     return false;
   if (!isa<DestinationStyleOpInterface>(op))
-    return !isa<hivm::BitcastOp, hivm::ConvertLayoutOp>(op);
+    return !isa<hivm::BitcastOp, hivm::ConvertLayoutOp, hivm::LocalStoreOp>(op);
   // A transfer or a tile product on buffers says which of them are on the chip.
   std::optional<hivm::InstructionKind> kind = hivm::instructionOf(op);
   return kind && unitOf(kind->opcode) != Unit::Vector && op->getNumResults() == 0 &&

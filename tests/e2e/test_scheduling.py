@@ -19,7 +19,7 @@ def softmax(x):
 def resized(path, **replacements):
     """A workload with other extents: `_8192="33"` turns each 8192 into 33."""
     text = path.read_text()
-    for old, new in replacements.items():
+    for old in replacements:
         text = text.replace(old[1:], f"<{old}>")
     for old, new in replacements.items():
         text = text.replace(f"<{old}>", str(new))
@@ -313,3 +313,19 @@ def test_rows_that_start_off_blocks_are_loaded_from_block_boundaries(foothill, r
     outcome = foothill.run(text, "--explain", args=[x, row]).assert_clean()
     np.testing.assert_array_equal(outcome.arrays["result0"], x[:, 3:] + row)
     assert "* rows loaded from block boundaries" in outcome.stdout + outcome.stderr
+
+
+def test_a_negative_width_of_padding_crops(foothill):
+    text = """
+    func.func @shift(%x: tensor<6x100xf32>) -> tensor<7x90xf32> {
+      %one = arith.constant 1.0 : f32
+      %y = tensor.pad %x low[-2, 5] high[3, -15] {
+      ^bb0(%i: index, %j: index):
+        tensor.yield %one : f32
+      } : tensor<6x100xf32> to tensor<7x90xf32>
+      return %y : tensor<7x90xf32>
+    }"""
+    x = random(6, 100)
+    outcome = foothill.run(text, "--verify", args=[x]).assert_clean()
+    expected = np.pad(x[2:, :85], [(0, 3), (5, 0)], constant_values=1)
+    np.testing.assert_array_equal(outcome.arrays["result0"], expected)

@@ -168,7 +168,8 @@ Value withPart(Builder &b, Value tensor, Value part, const Extents &offsets) {
   Extents extents = extentsOf(b, part);
   if (hasExtents(tensor, extents))
     return part;
-  return b.create<tensor::InsertSliceOp>(part, tensor, offsets, extents, Extents(extents.size(), b.getIndexAttr(1)));
+  return b.create<tensor::InsertSliceOp>(part, tensor, offsets, extents,
+                                         Extents(extents.size(), b.getIndexAttr(1)));
 }
 
 Value withCorner(Builder &b, Value tensor, Value part) {

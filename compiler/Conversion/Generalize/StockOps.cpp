@@ -98,7 +98,34 @@ static Outcome generalizeLinalg(Rewrite &rewrite, linalg::LinalgOp op) {
   return generalizeNamed(rewrite, op);
 }
 
+/// The vendor lets a negative width cut elements off, which MLIR's own lowering does not.
+static LogicalResult cropBeforePadding(Rewrite &rewrite, tensor::PadOp op) {
+  auto takeCut = [](int64_t &width) {
+    return width < 0 && !ShapedType::isDynamic(width) ? -std::exchange(width, 0) : 0;
+  };
+  Builder &b = rewrite.b;
+  SmallVector<int64_t> low(op.getStaticLow()), high(op.getStaticHigh());
+  Extents offsets, extents = extentsOf(b, op.getSource());
+  for (auto [before, extent, after] : llvm::zip(low, extents, high)) {
+    int64_t skipped = takeCut(before);
+    offsets.push_back(b.getIndexAttr(skipped));
+    extent = compute(b, b.getAffineSymbolExpr(0) - skipped - takeCut(after), extent);
+  }
+  if (ArrayRef(low) == op.getStaticLow() && ArrayRef(high) == op.getStaticHigh())
+    return success();
+  Value part = b.create<tensor::ExtractSliceOp>(op.getSource(), offsets, extents,
+                                                Extents(extents.size(), b.getIndexAttr(1)));
+  rewrite.rewriter.modifyOpInPlace(op, [&] {
+    op.getSourceMutable().set(part);
+    op.setStaticLow(low);
+    op.setStaticHigh(high);
+  });
+  return success();
+}
+
 Outcome generalizeStockOp(Rewrite &rewrite) {
+  if (auto padding = dyn_cast<tensor::PadOp>(rewrite.op))
+    return cropBeforePadding(rewrite, padding);
   auto &[op, rewriter, b] = rewrite;
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return generalizeLinalg(rewrite, structured);

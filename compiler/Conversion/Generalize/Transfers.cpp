@@ -109,9 +109,7 @@ static LogicalResult loadPadded(Rewrite &rewrite, hivm::LoadOp op, Value value, 
   offsets.back() = left;
   Value filled =
       fill(b, emptyTensor(b, extentsOf(b, op.getDst()), getElementTypeOrSelf(source)), value);
-  return rewrite.withTensors(
-      op.getDst(),
-      withPart(b, filled, source, offsets));
+  return rewrite.withTensors(op.getDst(), withPart(b, filled, source, offsets));
 }
 
 static LogicalResult load(Rewrite &rewrite, hivm::LoadOp op) {

@@ -127,7 +127,8 @@ std::optional<InstructionKind> hivm::instructionOf(Operation *op) {
   const Row *row = rowOf(op);
   if (!row)
     return std::nullopt;
-  if (auto elementwise = dyn_cast<ElementwiseOpInterface>(op); elementwise && elementwise.getDst().size() > 1)
+  if (auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
+      elementwise && elementwise.getDst().size() > 1)
     return std::nullopt;
   auto [opcode, usual, isUnsigned] = row->kind;
   std::optional<Function> function = usual;

@@ -173,7 +173,8 @@ LogicalResult VConcatOp::verify() {
     return emitOpError("needs a source");
   // TileLang has written extents that do not add up. They are checked when the op runs.
   for (Value source : getSrc())
-    if (failed(verifyRank(*this, source, getDst())) || failed(verifyElementTypes(*this, source, getDst())))
+    if (failed(verifyRank(*this, source, getDst())) ||
+        failed(verifyElementTypes(*this, source, getDst())))
       return failure();
   return verifyAxes(*this, "dim", axis, shapeOf(getDst()).size());
 }

@@ -231,7 +231,7 @@ struct NormalizeMatmul : impl::NormalizeMatmulBase<NormalizeMatmul> {
       bool isWhole = fixpipe && fixpipe.getDualDstMode() == hivm::FixpipeDualDstMode::NO_DUAL &&
                      !fixpipe.getSubBlockIdxAttr();
       auto isPlaced = [&](Type type) {
-        return isOnChip(hivm::spaceOf(type)) && !(isWhole && hivm::spaceOf(type) == Space::UB);
+        return isOnChip(hivm::spaceOf(type)) && (!isWhole || hivm::spaceOf(type) != Space::UB);
       };
       if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
           llvm::any_of(op->getOperandTypes(), isPlaced))
