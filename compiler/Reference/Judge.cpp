@@ -14,9 +14,10 @@ namespace {
 
 /// From this many scalar steps on, optimising the code takes less time than it saves.
 constexpr double largeWork = 2e7;
-/// Perturbed evaluations end when this many in a row have explained nothing.
-constexpr unsigned patience = 48, patienceWhenLarge = 12;
-constexpr unsigned mostSamples = 256;
+/// Perturbed evaluations end when so many in a row have explained nothing. Among millions of right
+/// elements a few need nearly every rounding to go one way, so it is as many as the work allows.
+constexpr double leastPatience = 12, mostPatience = 192, patientWork = 3e10;
+constexpr unsigned mostSamples = 768;
 constexpr unsigned garbageRuns = 3;
 constexpr unsigned longestRunSeconds = 3600;
 constexpr char outOfMemory[] = "out of memory";
@@ -53,7 +54,7 @@ class Verifier {
 public:
   Verifier(ModuleOp module, const SimulatedRun &run, Harness harness)
       : module(module), run(run), harness(std::move(harness)),
-        isLarge(estimateWork(module, this->harness, run) > largeWork) {}
+        work(estimateWork(module, this->harness, run)) {}
 
   FailureOr<Verdict> judge();
 
@@ -73,7 +74,7 @@ private:
   ModuleOp module;
   const SimulatedRun &run;
   Harness harness;
-  bool isLarge;
+  double work;
   Pages stop{sizeof(Stop), Pages::Sharing::WithChildren};
   unsigned secondsPerRun = longestRunSeconds;
   std::vector<Comparison> comparisons;
@@ -89,7 +90,7 @@ FailureOr<NativeCode> Verifier::compileVariant(bool isPerturbed) {
     widenReductions(function, noise.get());
     lowerScalars(function, noise.get());
   }
-  return compile(*variant, harness, isLarge);
+  return compile(*variant, harness, work > largeWork);
 }
 
 std::optional<std::string> Verifier::evaluate(const NativeCode &code, Outputs &outputs,
@@ -154,11 +155,16 @@ LogicalResult Verifier::allowRounding(Outputs &other) {
   FailureOr<NativeCode> perturbed = compileVariant(true);
   if (failed(perturbed))
     return failure();
+  double patience = std::clamp(patientWork / work, leastPatience, mostPatience);
+  auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(run.mostSeconds);
   unsigned fruitless = 0;
-  for (unsigned sample = 0; sample < mostSamples && suspectCount() > 0 &&
-                            fruitless < (isLarge ? patienceWhenLarge : patience);
+  for (unsigned sample = 0; sample < mostSamples && suspectCount() > 0 && fruitless < patience;
        ++sample) {
     size_t before = suspectCount();
+    if (std::chrono::steady_clock::now() >= deadline)
+      return refuse(std::to_string(before) +
+                    " elements may differ by rounding alone, and settling that takes more than " +
+                    std::to_string(run.mostSeconds) + " s; raise --verify-seconds");
     if (std::optional<std::string> fault = evaluate(*perturbed, other, sample, 0)) {
       // A change of the values can derail a program, but a lack of memory says nothing of them.
       if (*fault == outOfMemory || *fault == strsignal(SIGKILL))

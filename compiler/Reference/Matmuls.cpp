@@ -45,7 +45,8 @@ SmallVector<Value> Product::positionIn(unsigned operand, Values loops) {
 
 Value Product::factor(unsigned operand, Values loops, Value squares, Value line) {
   auto cast = op->getAttrOfType<linalg::TypeFnAttr>("cast");
-  Value value = b.create<memref::LoadOp>(op->getOperand(operand), positionIn(operand, loops));
+  Value value =
+      b.create<memref::LoadOp>(op->getOperand(operand), positionIn(operand, std::move(loops)));
   value = convert(
       b, value, type,
       {.wrap = true, .unsignedSource = cast && cast.getValue() == linalg::TypeFn::cast_unsigned});
@@ -121,7 +122,7 @@ void Product::build() {
   }
 
   forEach(b, loops, [&](Values position) {
-    batch = position;
+    batch = std::move(position);
     for (Value squares : {rowSquares, columnSquares})
       if (squares)
         fill(b, squares, Wide(b, 0.0).value);

@@ -41,6 +41,10 @@ Value Noise::choose(Builder &b, Value key) {
   return applyFunction(b, "xor", {apply(b, "gt", hash, INT32_MAX), isOpposite});
 }
 
+Value Noise::either(Builder &b, Value first, Value second) {
+  return b.create<arith::SelectOp>(choose(b, apply(b, "mul", salt, mixers[0])), first, second);
+}
+
 Value Noise::shift(Builder &b, Value value, Value amount) {
   Value upwards = choose(b, applyFunction(b, "and", {keyOf(b, value), shiftKeyMask}));
   Value moved = b.create<arith::AddFOp>(

@@ -27,6 +27,9 @@ public:
   static mlir::Value exempt(mlir::Value result);
   static bool isExempt(mlir::Operation *op);
 
+  /// One of two values, the same one throughout a sample.
+  mlir::Value either(Builder &b, mlir::Value first, mlir::Value second);
+
 private:
   mlir::Value choose(Builder &b, mlir::Value key);
 

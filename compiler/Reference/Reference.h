@@ -11,6 +11,8 @@
 
 namespace foothill {
 
+inline constexpr unsigned defaultVerifySeconds = 60;
+
 /// A row-major array in host memory, or a scalar. An i1 takes one byte.
 struct HostValue {
   DType type = DType::F32;
@@ -32,6 +34,8 @@ struct SimulatedRun {
   /// The blocks of a kernel that asks for its block index or program id.
   std::array<int64_t, 3> grid = {1, 1, 1};
   unsigned vectorCoresPerBlock = 2;
+  /// How long to look for roundings that explain the differences, before giving no verdict.
+  unsigned mostSeconds = defaultVerifySeconds;
 };
 
 struct Verdict {

@@ -34,24 +34,26 @@ Operation *combinerOf(linalg::LinalgOp op, OpOperand &output) {
   return accumulates ? combiner : nullptr;
 }
 
-/// One output of a reduction. A perturbed sum also adds up the sizes of its terms and the squares
-/// of its partial sums.
+/// One output of a reduction. A perturbed sum also adds up the sizes of its terms, the squares
+/// of its partial sums, and the terms once more in f64.
 struct Accumulator {
   Operation *combiner = nullptr;
-  Value output, total, sizes, squares;
+  Value output, total, sizes, squares, exact;
 };
 
 void finish(Builder &b, const Accumulator &sum, Value terms, Noise *noise) {
   Values inputs = {sum.total};
   if (sum.sizes)
-    inputs.append({sum.sizes, sum.squares});
+    inputs.append({sum.sizes, sum.squares, sum.exact});
   mapInto(b, inputs, sum.output, [&](ValueRange in) {
     if (!sum.sizes)
       return Values{convert(b, in[0], in.back().getType())};
     // A tree rounds each term once for each level. A chain rounds each partial sum, at random.
     Wide levels = (Wide(b, terms) + 1).apply("log2") + 1;
     Wide roundings = levels * Wide(b, in[1]) * 0.5 + Wide(b, in[2]).apply("sqrt") * 1.5;
-    return Values{perturbSum(b, *noise, in[0], roundings, in.back())};
+    // The roundings of a chain can lean one way, and carry it further from a tree than that.
+    Value centre = noise->either(b, Wide(b, in[0]).value, in[3]);
+    return Values{perturbSum(b, *noise, centre, roundings, in.back())};
   });
   release(b, inputs);
 }
@@ -72,8 +74,11 @@ void widen(linalg::LinalgOp op, Noise *noise) {
       for (Value *tally : {&sum.sizes, &sum.squares})
         if (noise && isa<arith::AddFOp>(sum.combiner))
           *tally = fill(b, newBuffer(b, extents, b.getF64Type()), Wide(b, 0.0).value);
+      if (sum.sizes)
+        sum.exact = mapInto(b, sum.output, newBuffer(b, extents, b.getF64Type()),
+                            [&](ValueRange in) { return Values{Wide(b, in[0]).value}; });
     }
-    for (Value buffer : {sum.total, sum.sizes, sum.squares})
+    for (Value buffer : {sum.total, sum.sizes, sum.squares, sum.exact})
       if (buffer) {
         outputs.push_back(buffer);
         maps.push_back(op.getMatchingIndexingMap(&operand));
@@ -87,7 +92,7 @@ void widen(linalg::LinalgOp op, Noise *noise) {
     for (auto [index, argument] : llvm::enumerate(body->getArguments())) {
       int64_t output = static_cast<int64_t>(index) - op.getNumDpsInputs();
       mapping.map(argument, rest[0]);
-      rest = rest.drop_front(output >= 0 && accumulators[output].sizes ? 3 : 1);
+      rest = rest.drop_front(output >= 0 && accumulators[output].sizes ? 4 : 1);
     }
     for (Operation &scalar : body->without_terminator())
       if (!llvm::is_contained(llvm::map_range(accumulators, std::mem_fn(&Accumulator::combiner)),
@@ -109,6 +114,7 @@ void widen(linalg::LinalgOp op, Noise *noise) {
       if (sum.sizes) {
         next.push_back((Wide(b, old[next.size()]) + Wide(b, term).apply("abs")).value);
         next.push_back((Wide(b, old[next.size()]) + Wide(b, total) * Wide(b, total)).value);
+        next.push_back((Wide(b, old[next.size()]) + Wide(b, term)).value);
       }
     }
     return next;

@@ -241,3 +241,8 @@ def test_a_shown_target_can_be_used_as_a_file(foothill):
     chip.write_text(foothill.call("targets", "Ascend910B3").stdout)
     cycles = [foothill.run(add(), "--target", t).report["cycles"] for t in (chip, "Ascend910B3")]
     assert cycles[0] == cycles[1]
+
+
+def test_verify_gives_no_verdict_when_it_runs_out_of_time(foothill, examples):
+    outcome = foothill.run(examples / "softmax.mlir", "--verify", "--verify-seconds", 0)
+    assert outcome.status == 2 and "--verify-seconds" in outcome.stderr

@@ -329,3 +329,13 @@ def test_a_negative_width_of_padding_crops(foothill):
     outcome = foothill.run(text, "--verify", args=[x]).assert_clean()
     expected = np.pad(x[2:, :85], [(0, 3), (5, 0)], constant_values=1)
     np.testing.assert_array_equal(outcome.arrays["result0"], expected)
+
+
+def test_verify_explains_rare_roundings_among_millions_of_elements(foothill, examples):
+    text = resized(examples / "workloads/rms_norm.mlir", _8192=1024).replace(
+        "return %y : !matrix",
+        "%z = arith.truncf %y : !matrix to tensor<1024x2048xf16>\n"
+        "return %z : tensor<1024x2048xf16>",
+    )
+    text = text.replace("!row) -> !matrix", "!row) -> tensor<1024x2048xf16>")
+    assert foothill.run(text, "--verify", outputs=False).assert_clean().report["verify"]["ok"]

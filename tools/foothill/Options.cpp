@@ -150,6 +150,9 @@ void addRunOptions(Adder add, Options &options) {
   add.app.get_option("--sweep")->excludes(out, trace);
   add.count("--threads", simulation.threads, 1, mostThreads,
             "Host threads. Default: one for each processor");
+  add.count("--verify-seconds", options.verifySeconds, 0, 1'000'000,
+            "How long --verify may look for roundings that explain a difference. Default: " +
+                std::to_string(options.verifySeconds));
   add.count("--max-instructions", simulation.maxInstructions, 1, ~uint64_t{0},
             "Give up after so many. Default: " + std::to_string(simulation.maxInstructions));
 }

@@ -1,6 +1,7 @@
 // The command line. docs/command-line.md describes it.
 #pragma once
 
+#include "compiler/Reference/Reference.h"
 #include "runtime/Launch.h"
 
 #include <variant>
@@ -32,6 +33,7 @@ struct Options {
   Grid grid{};
   SimulationOptions simulation;
   bool verify = false;
+  unsigned verifySeconds = defaultVerifySeconds;
 
   // Paths to write, or empty.
   std::string output;

@@ -82,6 +82,7 @@ Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &ou
   run.grid =
       options.grid == Grid{} ? Grid{std::max(launched.report.blocks, 1U), 1, 1} : options.grid;
   run.vectorCoresPerBlock = source.target().vectorCoresPerBlock();
+  run.mostSeconds = options.verifySeconds;
   return source.verify(std::move(run));
 }
 

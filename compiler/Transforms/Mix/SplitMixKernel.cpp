@@ -1,3 +1,4 @@
+#include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
@@ -74,6 +75,11 @@ LogicalResult keepOnly(func::FuncOp half, CoreKind core) {
       op->replaceAllUsesWith(OpBuilder(op).create<UnrealizedConversionCastOp>(
           op->getLoc(), op->getResultTypes(), ValueRange()));
     op->erase();
+  });
+  // A hint would keep alive a scalar load that only the other core has been synchronised for.
+  half.walk([](annotation::MarkOp mark) {
+    if (!isa<ShapedType>(mark.getSrc().getType()) || !mark.getValues().empty())
+      mark.erase();
   });
   dropDeadCode(half);
   return failure(contains(half, [&](Operation *op) {

@@ -91,6 +91,7 @@ struct TiledKernel {
   void store(mlir::Location loc, TileId tile, const Transfer &to);
 
   bool isStatic() const;
+  bool hasHeadTile(unsigned axis) const { return alignedTo && reduced == axisBit(axis); }
   /// For each tile, how many reductions must finish, one after another, before it can be computed.
   llvm::SmallVector<unsigned> levels() const;
   /// The steps that some tiles need, back to those that are `available`, in order.

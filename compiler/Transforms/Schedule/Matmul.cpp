@@ -103,7 +103,7 @@ private:
               bytes = outer * inner * byteWidth(type);
       return std::max({transferCost(target, Space::GM, Space::L1, bytes, Opcode::Nd2Nz).cycles,
                        bytes * cores / (costs.l2GBps * perCycle),
-                       double(bytes / rowBytes * llvm::divideCeil(rowBytes, 512)) *
+                       double((transposed ? inner : outer) * llvm::divideCeil(rowBytes, 512)) *
                            costs.cubeMissRequestCycles});
     };
     double load = loading(rows, depth, aTransposed) + loading(depth, columns, bTransposed);

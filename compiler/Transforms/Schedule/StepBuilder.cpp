@@ -46,8 +46,8 @@ StepBuilder::StepBuilder(IndexMath &b, const TiledKernel &kernel, const Tiling &
 
 SmallVector<Index> StepBuilder::tileCounts(AxisSet axes) {
   return llvm::map_to_vector(axesIn(axes), [&](unsigned axis) {
-    bool hasHead = kernel.alignedTo && kernel.reduced == axisBit(axis);
-    return b.add(b.ceilDiv(kernel.extents[axis], tiling.sizes[axis]), b.index(hasHead));
+    return b.add(b.ceilDiv(kernel.extents[axis], tiling.sizes[axis]),
+                 b.index(kernel.hasHeadTile(axis)));
   });
 }
 
@@ -63,7 +63,7 @@ Index StepBuilder::headLength() {
 void StepBuilder::moveTo(AxisSet axes, Index number) {
   for (auto [axis, digit] : llvm::zip(axesIn(axes), b.digits(number, tileCounts(axes)))) {
     Index extent = kernel.extents[axis], size = tiling.sizes[axis];
-    if (kernel.alignedTo && kernel.reduced == axisBit(axis)) {
+    if (kernel.hasHeadTile(axis)) {
       Index end = b.add(headLength(), b.mul(digit, size));
       offsets[axis] = b.min(extent, b.sub(b.max(end, size), size));
       sizes[axis] = b.min(size, b.sub(b.min(extent, end), offsets[axis]));

@@ -70,7 +70,7 @@ AxisSet TileModel::wholeAxes(const Sizes &sizes) const {
   AxisSet whole = 0;
   for (unsigned axis : axesIn(kernel.axes))
     if (sizes[axis] >= extents[axis] && getConstantIntValue(kernel.extents[axis]) &&
-        !(kernel.alignedTo && kernel.reduced == axisBit(axis)))
+        !kernel.hasHeadTile(axis))
       whole |= axisBit(axis);
   return whole;
 }

@@ -167,6 +167,7 @@ void Generator::forLoop() {
   act([=](Machine &m) {
     auto assign = [&](const std::vector<Tile> &to, const std::vector<Tile> &from) {
       std::vector<Cell> cells;
+      cells.reserve(from.size());
       for (const Tile &tile : from)
         cells.push_back(m[tile.id]);
       for (size_t i = 0; i < to.size(); ++i)

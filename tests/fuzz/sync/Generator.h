@@ -72,7 +72,7 @@ private:
   // Values.cpp
   Index constant(int64_t value);
   Index combine(const char *op, Index a, Index b, int64_t most,
-                std::function<int64_t(int64_t, int64_t)> function);
+                const std::function<int64_t(int64_t, int64_t)> &function);
   Index offset(int64_t most, int64_t unit);
   int condition();
   Tile allocate(int64_t rows, int64_t columns, const std::string &space = "ub");

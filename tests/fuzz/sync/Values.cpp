@@ -20,7 +20,7 @@ Generator::Index Generator::constant(int64_t value) {
 }
 
 Generator::Index Generator::combine(const char *op, Index a, Index b, int64_t most,
-                                    std::function<int64_t(int64_t, int64_t)> function) {
+                                    const std::function<int64_t(int64_t, int64_t)> &function) {
   int id = values++;
   line("%{0} = arith.{1} %{2}, %{3} : index", id, op, a.id, b.id);
   act([=](Machine &m) { m[id].number = function(m[a.id].number, m[b.id].number); });

@@ -65,13 +65,13 @@ std::function<void(ProgramBuilder &)> stream(int64_t periods, int64_t period, bo
   return [=](ProgramBuilder &program) {
     RoutineBuilder &vector = program.vector(2);
     RoutineBuilder &cube = program.cube();
-    cube.loop(0, periods, [&](Operand) {
-      cube.loop(0, period, [&](Operand) { cube.crossSet(FIX, 0); });
+    cube.loop(0, periods, [&](const Operand &) {
+      cube.loop(0, period, [&](const Operand &) { cube.crossSet(FIX, 0); });
       if (answered)
         cube.crossWait(FIX, 1);
     });
-    vector.loop(0, periods, [&](Operand) {
-      vector.loop(0, period, [&](Operand) { vector.crossWait(MTE2, 0); });
+    vector.loop(0, periods, [&](const Operand &) {
+      vector.loop(0, period, [&](const Operand &) { vector.crossWait(MTE2, 0); });
       if (answered)
         vector.crossSet(MTE2, 1);
     });
@@ -90,11 +90,11 @@ TEST_F(Flags, ACrossCoreCounterHoldsFifteen) {
 TEST_F(Flags, OverflowDoesNotDependOnTheReceiverBeingQuick) {
   EXPECT_EQ(misuse, check([](Parts &k) {
               RoutineBuilder &cube = k.program.cube();
-              cube.loop(0, 16, [&](Operand) {
-                cube.loop(0, 100'000, [](Operand) {});
+              cube.loop(0, 16, [&](const Operand &) {
+                cube.loop(0, 100'000, [](const Operand &) {});
                 cube.crossSet(FIX, 0);
               });
-              k.core.loop(0, 16, [&](Operand) { k.core.crossWait(MTE2, 0); });
+              k.core.loop(0, 16, [&](const Operand &) { k.core.crossWait(MTE2, 0); });
             }));
 }
 
@@ -105,7 +105,7 @@ TEST_F(Flags, ACrossCoreSetThatNoWaitTakes) {
 
 TEST_F(Deadlocks, AWaitOnAnotherId) {
   EXPECT_EQ(deadlock, check([](Parts &k) {
-              k.core.loop(0, 4, [&](Operand) {
+              k.core.loop(0, 4, [&](const Operand &) {
                 k.core.setFlag(MTE2, V, 0);
                 k.core.waitFlag(MTE2, V, 1);
               });
@@ -117,7 +117,7 @@ TEST_F(Deadlocks, AWaitOnAnotherId) {
 
 TEST_F(Deadlocks, AnUnprimedLoopIsFoundAtOnce) {
   EXPECT_EQ(deadlock, check([](Parts &k) {
-              k.core.loop(0, int64_t{1} << 40, [&](Operand) {
+              k.core.loop(0, int64_t{1} << 40, [&](const Operand &) {
                 k.core.waitFlag(V, MTE2);
                 k.core.sync(MTE2, V);
                 k.core.setFlag(V, MTE2);
@@ -194,7 +194,7 @@ TEST_F(Deadlocks, AQueueThatFillsOnlyInTheTimingModelIsRemarkedOn) {
   for (int64_t queued : {2, 1000}) {
     EXPECT_EQ(clean, check([&](Parts &k) {
                 k.core.waitFlag(MTE2, V);
-                k.core.loop(0, queued, [&](Operand) { k.core.barrier(V); });
+                k.core.loop(0, queued, [&](const Operand &) { k.core.barrier(V); });
                 k.core.setFlag(MTE2, V);
               }));
     EXPECT_EQ(last->result.report.remarks.size(), queued == 2 ? 0U : 1U);

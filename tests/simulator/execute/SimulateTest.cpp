@@ -145,7 +145,7 @@ TEST_F(Execute, ValuesThatSteerAreComputedAnyway) {
   check([](Parts &k) {
     Operand count = k.core.local("%count", Space::UB, DType::I64, 1024, {4});
     k.core.scalarStore(3, count, 0);
-    k.core.loop(0, k.core.scalarLoad(count, 0), [&](Operand) { k.fill(k.a); });
+    k.core.loop(0, k.core.scalarLoad(count, 0), [&](const Operand &) { k.fill(k.a); });
   });
   EXPECT_EQ(last->result.report.timing->pipes[static_cast<size_t>(V)].instructions, 3U);
 }
@@ -197,7 +197,7 @@ TEST_F(Execute, RefusesAnEndlessLoop) {
                 HasSubstr("never ends"));
   }
   options.maxInstructions = 1'000'000;
-  EXPECT_THAT(refusal([](Parts &k) { k.core.loop(0, INT64_MAX, [](Operand) {}); }),
+  EXPECT_THAT(refusal([](Parts &k) { k.core.loop(0, INT64_MAX, [](const Operand &) {}); }),
               HasSubstr("after 1,000,000 instructions"));
 }
 
@@ -233,7 +233,7 @@ TEST_F(Execute, OfTwoFlagsThatCoverForEachOtherOnlyOneIsRedundant) {
   check([](Parts &k) {
     Operand trips = k.core.local("%trips", Space::UB, DType::I64, 1024, {4});
     k.core.scalarStore(1, trips, 0);
-    k.core.loop(0, k.core.scalarLoad(trips, 0), [&](Operand) {
+    k.core.loop(0, k.core.scalarLoad(trips, 0), [&](const Operand &) {
       k.core.move(k.tile(k.x), k.a);
       k.core.sync(MTE2, MTE3, 0);
       k.core.sync(MTE2, MTE3, 1);

@@ -229,9 +229,9 @@ TEST_F(ChipTimingTest, TheTraceHasTracksAndArrows) {
 
 TEST_F(ChipTimingTest, ManyRunsOnSeveralThreadsAgree) {
   uint64_t expected = timeOf(target, vectorKernel, 48, reading(tile)).cycles;
-  std::vector<std::jthread> threads;
-  for (int i = 0; i < 4; ++i)
-    threads.emplace_back([&] {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread &thread : threads)
+    thread = std::jthread([&] {
       for (int run = 0; run < 25; ++run)
         EXPECT_EQ(timeOf(target, vectorKernel, 48, reading(tile)).cycles, expected);
     });
