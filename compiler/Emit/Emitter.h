@@ -69,6 +69,8 @@ public:
   const Target &target;
   Program program;
   std::vector<mlir::Operation *> originOps;
+  /// Indices into Program::vectorFunctions.
+  llvm::DenseMap<mlir::Operation *, uint32_t> vectorFunctions;
 
 private:
   llvm::DenseMap<mlir::Operation *, uint32_t> origins;
@@ -92,6 +94,7 @@ public:
 
 private:
   using Operands = std::vector<Operand>;
+  friend class VectorFunctionEmitter;
 
   // Control.cpp
   void refuse(const llvm::Twine &reason);
@@ -182,6 +185,9 @@ private:
   Operand broadcast(Operand input, const Operand &output, llvm::ArrayRef<int64_t> axes);
   void emitElementwise(mlir::Operation *op);
   void emitWideProduct(const Operands &inputs, const Operands &halves);
+
+  // VF/Function.cpp
+  void emitVectorCall(mlir::func::FuncOp callee, const Operands &arguments);
 
   // Sync.cpp
   bool emitSync(mlir::Operation *op);

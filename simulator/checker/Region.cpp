@@ -133,4 +133,14 @@ void Footprint::assign(const Issued &issued) {
   }
 }
 
+void Footprint::assign(const Issued &issued, std::span<const std::vector<Box>> touched) {
+  first = issued.inputs.data();
+  boxes.clear();
+  starts.assign(1, 0);
+  for (const std::vector<Box> &some : touched) {
+    boxes.insert(boxes.end(), some.begin(), some.end());
+    starts.push_back(boxes.size());
+  }
+}
+
 } // namespace foothill::checker

@@ -61,6 +61,8 @@ void forEachByteBox(std::span<const Box> bitBoxes, Visit &&visit) {
 class Footprint {
 public:
   void assign(const Issued &issued);
+  /// For an instruction that touches only these boxes of each operand.
+  void assign(const Issued &issued, std::span<const std::vector<Box>> touched);
 
   /// `view` must be one of that instruction's operands.
   std::span<const Box> of(const View &view) const {

@@ -40,6 +40,13 @@ public:
   const std::optional<TaintSource> &registerSource() const { return registers; }
   void setRegisterSource(const std::optional<TaintSource> &source) { registers = source; }
 
+  // For a vector function, which works out for itself what it leaves undefined.
+  Shadow *shadowOf(const View &view);
+  std::optional<TaintSource> knownSource(const View &view);
+  void setSource(const View &view, const TaintSource &source) {
+    sources.insert_or_assign(keyOf(view), source);
+  }
+
 private:
   class Propagation;
 
@@ -48,7 +55,6 @@ private:
     uint64_t usedBytes = 0;
   };
 
-  Shadow *shadowOf(const View &view);
   bool isDefined(const View &view, std::span<const Box> boxes);
   void set(const View &view, std::span<const Box> boxes, bool defined);
   void define(const View &view);
@@ -58,7 +64,6 @@ private:
                 const TaintSource &source);
 
   uint64_t keyOf(const View &view);
-  std::optional<TaintSource> knownSource(const View &view);
   /// Where the undefined elements that an instruction reads from a view came from.
   TaintSource sourceOf(const View &view, const Elements &elements, const Site &site);
   void report(const Site &site, std::string message, const std::optional<TaintSource> &source);

@@ -12,12 +12,15 @@ struct Operation {
   UndefinedRegisters undefined;
   bool inBounds = true;    ///< Only a Return goes ahead without.
   std::vector<View> views; ///< Inputs, outputs and scratch. There may be spare ones after them.
+  std::shared_ptr<vf::Call> call; ///< Of a vector function.
 
   const Instruction &instruction() const { return *site.instruction; }
   Opcode opcode() const { return site.instruction->opcode; }
   const Modes &modes() const { return site.instruction->modes; }
   /// The flag id or the ticket of a synchronising instruction.
   int64_t id() const { return static_cast<int64_t>(views[0].value); }
+
+  void findFootprint(Footprint &footprint) const;
 
   Issued issued() const {
     const Instruction &own = instruction();

@@ -10,6 +10,11 @@
 
 #include <deque>
 
+namespace foothill::vf {
+class Call;
+class Machine;
+} // namespace foothill::vf
+
 namespace foothill::execute {
 
 using namespace checker;
@@ -48,6 +53,7 @@ struct Run {
   const SimulationOptions &options;
   const Rerun &rerun;
   std::vector<DecodedRoutine> routines;
+  std::shared_ptr<vf::Machine> vectorFunctions; ///< Null if the Program has none.
   bool values; ///< Whether they are computed, on request or because they steer.
   GlobalBuffers buffers;
   Findings findings;

@@ -9,6 +9,8 @@
 
 namespace foothill {
 
+struct Cost;
+
 /// An operand with its registers read.
 struct View {
   Space space = Space::Register;
@@ -43,6 +45,7 @@ struct Issued {
   std::span<const View> scratch;
   /// The register-only instructions that the scalar unit has run since it issued the last one.
   uint32_t scalarSteps = 0;
+  const Cost *cost = nullptr; ///< Of a vector function, which no formula gives.
 
   Opcode opcode() const { return instruction->opcode; }
   const Modes &modes() const { return instruction->modes; }

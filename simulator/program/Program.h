@@ -5,6 +5,7 @@
 #include "models/DType.h"
 #include "models/Error.h"
 #include "models/InstructionSet.h"
+#include "simulator/program/VectorCode.h"
 
 #include <cstddef>
 #include <string>
@@ -141,6 +142,7 @@ struct Program {
   std::vector<Kernel> kernels;
   std::vector<Buffer> buffers;
   std::vector<Origin> origins;
+  std::vector<vf::Code> vectorFunctions;
 
   bool operator==(const Program &) const = default;
 };

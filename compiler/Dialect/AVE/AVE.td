@@ -109,6 +109,10 @@ def VFVCIOp : PureOp<"vci", (ins Number:$index, VCITypeAttr:$increase_p),
     Format<["index", "increase_p"], ["index", "res"]>>;
 def VFSlideOp : PureOp<"vslide", (ins Reg:$src1, Reg:$src2, I16:$amount),
     Format<["src1", "src2", "amount"], ["src1", "amount"], "", toResult>, ["src1", "src2"]>;
+def VFSqueezeOp : PureOp<"vsqz", (ins Reg:$src, Mask:$mask),
+    Format<["src", "mask"], ["src", "mask"]>, ["src", "res"]> {
+  let summary = "Moves the active lanes to the front. The vendor's dialect lacks this instruction";
+}
 def VectorLayoutCastOp : PureOp<"vector.layout_cast", (ins Reg:$src),
     Format<["src"], ["src"], "", toResult>>;
 foreach name = ["Vpack", "Vunpack"] in
@@ -151,6 +155,11 @@ def VFLoadOp : AVE_Op<"vload", !con((ins LoadDistAttr:$pattern), Source),
 def VFGatherOp : AVE_Op<"vgather", !con(Source, (ins Reg:$index_vec, Mask:$mask)), (outs Reg:$res),
     Format<["mask"], ["base", "index_vec", "mask"], "$base `[` $indices `]` `[` $index_vec `]` `,`",
            "`into` type($res)">>;
+def VFLoadWithStrideOp : AVE_Op<"load_with_stride",
+    !con(Source, (ins Index:$stride, Mask:$mask)), (outs Reg:$res),
+    Format<["stride", "mask"], ["base", "mask"], "$base `[` $indices `]` `,`", "`into` type($res)">> {
+  let summary = "Loads blocks of 32 bytes. The vendor's dialect lacks this instruction";
+}
 def VFScatterOp : AVE_Op<"vscatter", !con(Destination, (ins Reg:$index_vec), Stored), (outs),
     Format<["mask", "val"], ["base", "index_vec", "mask", "val"],
            "$base `[` $indices `]` `[` $index_vec `]` `,`">>;
