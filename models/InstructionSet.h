@@ -57,8 +57,10 @@ enum class SyncScope : uint8_t {
   Block,     ///< A cube core and the vector cores of its block.
   SubBlocks, ///< The vector cores of a block.
   AllBlocks, ///< All cores of the kind that sets it.
+  /// A cube core and one vector core. The cube core's second range of ids is for the second.
+  Pair,
 };
-FOOTHILL_ENUM_NAMES(SyncScope, "block", "sub_blocks", "all_blocks")
+FOOTHILL_ENUM_NAMES(SyncScope, "block", "sub_blocks", "all_blocks", "pair")
 
 /// The pipe that moves data from one memory to another, if any does.
 constexpr std::optional<Pipe> pipeBetween(Space from, Space to) {
@@ -93,7 +95,7 @@ constexpr std::optional<PipeUse> pipesOf(Opcode opcode, Space from, Space to) {
   case Unit::Vector:
     return PipeUse{Pipe::V, Pipe::V};
   case Unit::Cube:
-    return PipeUse{Pipe::MTE1, Pipe::M};
+    return PipeUse{from == Space::L0A ? Pipe::M : Pipe::MTE1, Pipe::M};
   case Unit::Mover:
     if (std::optional<Pipe> pipe = pipeBetween(from, to))
       return PipeUse{*pipe, *pipe};

@@ -68,12 +68,21 @@ Capabilities readCapabilities(SettingsReader &reader) {
   return can;
 }
 
+/// For a feature that a chip need not have.
+bool isGiven(const SettingsReader &reader, const std::string &key) {
+  return !reader.keysUnder(key).empty();
+}
+
 SyncRules readSyncRules(SettingsReader &reader) {
   SyncRules rules;
   rules.flagIds = reader.integer("sync.flag_ids", 1, 16);
   rules.crossFlagIds = reader.powerOfTwo("sync.cross_flag_ids", 64);
   rules.crossFlagLimit = reader.integer("sync.cross_flag_limit", 1, 255);
   rules.crossWaitStopsIssue = reader.boolean("sync.cross_wait_stops_issue");
+  if (isGiven(reader, "sync.paired_flags"))
+    rules.hasPairedFlags = reader.boolean("sync.paired_flags");
+  if (isGiven(reader, "sync.mutex_ids"))
+    rules.mutexIds = reader.integer("sync.mutex_ids", 0, 256);
   EnumSet<Pipe> ordered = reader.set<Pipe>("sync.orders_itself");
   for (unsigned pipe = 0; pipe < pipeCount; ++pipe)
     rules.ordersItself[pipe] = ordered.contains(static_cast<Pipe>(pipe));
@@ -126,6 +135,8 @@ Target readTarget(const Settings &settings) {
   target.l2Bytes = reader.integer("l2_mib", 1, 4 * kib) * kib * kib;
   target.scalarCacheLineBytes = reader.powerOfTwo("scalar.cache_line_bytes", kib);
   target.registerBased = reader.boolean("register_based");
+  if (isGiven(reader, "warp_threads"))
+    target.warpThreads = reader.integer("warp_threads", 0, kib);
   target.sync = readSyncRules(reader);
   forEachKey<Space>("memory.", [&](Space space, const std::string &key) {
     MemorySpec &memory = target.memories[static_cast<size_t>(space)];

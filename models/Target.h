@@ -27,6 +27,17 @@ struct SyncRules {
   std::array<bool, pipeCount> ordersItself{};
   /// Whether a cross-core wait holds the scalar unit, and so every pipe, or only the pipe it names.
   bool crossWaitStopsIssue = true;
+  bool hasPairedFlags = false; ///< Those of SyncScope::Pair.
+  unsigned mutexIds = 0;
+
+  /// Each core has a counter for each id, and behind those the counters of its paired flags.
+  unsigned crossCounters() const { return 3 * crossFlagIds; }
+  unsigned crossIds(SyncScope scope, CoreKind core) const {
+    return scope == SyncScope::Pair && core == CoreKind::Cube ? 2 * crossFlagIds : crossFlagIds;
+  }
+  unsigned crossCounter(SyncScope scope, CoreKind core, uint64_t id) const {
+    return (scope == SyncScope::Pair ? crossFlagIds : 0) + id % crossIds(scope, core);
+  }
 };
 
 /// One chip. Code asks it what it can do and what that costs, and never looks at its name.
@@ -39,6 +50,8 @@ struct Target {
   unsigned scalarCacheLineBytes = 0;
   /// Whether vector work goes through a register file, as on the Ascend 950.
   bool registerBased = false;
+  /// The threads that the vector unit runs in step in SIMT mode; 0 if it has no such mode.
+  unsigned warpThreads = 0;
   SyncRules sync;
   std::array<MemorySpec, enumCount<Space>> memories{};
   std::shared_ptr<const Capabilities> capabilities;

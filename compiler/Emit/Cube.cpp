@@ -41,16 +41,18 @@ Operand RoutineEmitter::fractal(Value value, Reg rows, Reg columns) {
 
 void RoutineEmitter::withUnitFlag(ArrayAttr modes, ValueRange conditions, Instruction instruction) {
   // Mode i applies if condition i is the first that holds; a lone mode needs no condition.
-  Reg enabled = code.constant(0);
-  for (size_t i = modes ? modes.size() : 0; i-- > 0;) {
+  std::function<void(size_t)> issueFrom = [&](size_t i) {
+    if (!modes || i == modes.size())
+      return issueStore(instruction);
     hivm::UNIT_FLAG mode = cast<hivm::UnitFlagAttr>(modes[i]).getUnitFlag();
-    enabled = code.select(i < conditions.size() ? reg(conditions[i]) : code.constant(1),
-                          code.constant(mode >= hivm::UNIT_FLAG::ENABLED_WITHOUT_UPDATE), enabled,
-                          DType::I1);
-  }
-  Instruction flagged = instruction;
-  flagged.modes.unitFlag = true;
-  code.ifThen(enabled, [&] { issueStore(flagged); }, [&] { issueStore(instruction); });
+    Instruction flagged = instruction;
+    flagged.modes.unitFlag = mode >= hivm::UNIT_FLAG::ENABLED_WITHOUT_UPDATE;
+    flagged.modes.keepsUnitFlag = mode == hivm::UNIT_FLAG::ENABLED_WITHOUT_UPDATE;
+    code.ifThen(
+        i < conditions.size() ? reg(conditions[i]) : code.constant(1), [&] { issueStore(flagged); },
+        [&] { issueFrom(i + 1); });
+  };
+  issueFrom(0);
 }
 
 void RoutineEmitter::emitMmad(hivm::MmadL1Op op) {
@@ -63,9 +65,12 @@ void RoutineEmitter::emitMmad(hivm::MmadL1Op op) {
   Operand a = modes.transposeA ? fractal(op.getA(), k, m) : fractal(op.getA(), m, k);
   Operand b = modes.transposeB ? fractal(op.getB(), n, k) : fractal(op.getB(), k, n);
   Operand c = fractal(op.getC(), m, n);
-  if (a.space != Space::L1 || b.space != Space::L1 || c.space != Space::L0C)
-    return refuse("needs its factors in L1 and its result in L0C");
-  if (a.type != b.type || target.cubeAccumulator(a.type) != c.type || op.getEnable_I4Attr())
+  bool isInL0 = a.space == Space::L0A && b.space == Space::L0B;
+  if ((!isInL0 && (a.space != Space::L1 || b.space != Space::L1)) || c.space != Space::L0C)
+    return refuse("needs its factors in L1, or in L0A and L0B, and its result in L0C");
+  auto isFp8 = [](DType type) { return isFloat(type) && bitWidth(type) == 8; };
+  if ((a.type != b.type && !(isFp8(a.type) && isFp8(b.type))) ||
+      target.cubeAccumulator(a.type) != c.type || op.getEnable_I4Attr())
     return refuse(llvm::formatv("multiplies {0} by {1} into {2}, which the cube unit of {3} cannot",
                                 op.getEnable_I4Attr() ? "i4" : nameOf(a.type), nameOf(b.type),
                                 nameOf(c.type), target.name));
@@ -98,13 +103,46 @@ void RoutineEmitter::emitMmad(hivm::MmadL1Op op) {
     hiddenFlag(position, Opcode::SetFlag, Pipe::MTE1, Pipe::MTE2);
 }
 
+void RoutineEmitter::emitDualFixpipe(hivm::FixpipeOp op, Instruction half) {
+  const Operand &to = half.outputs[0];
+  if (to.space != Space::UB || op.getDmaMode() == hivm::FixpipeDMAMode::NZ2DN)
+    return refuse("can split only what it moves to UB without transposing it");
+  Operand whole = withRank(get(op.getSrc()), 4);
+  bool toMatrix = to.sizes.size() == 2;
+  Reg rows = toMatrix ? to.sizes[0] : code.mul(to.sizes[1], to.sizes[2]);
+  Reg columns = toMatrix ? to.sizes[1] : code.mul(to.sizes[0], to.sizes[3]);
+  bool byRows = op.getDualDstMode() == hivm::FixpipeDualDstMode::ROW_SPLIT;
+  Reg length = byRows ? rows : columns;
+  // The axes of the fractals along the split, and of the elements within one.
+  unsigned across = byRows ? 1 : 0, within = byRows ? 2 : 3;
+  Operand &from = half.inputs[0];
+  if (get(op.getSrc()).sizes.size() >= 4) {
+    Reg isWhole = code.equal(code.mod(length, whole.sizes[within]), code.constant(0));
+    Reg runsOn =
+        code.equal(whole.strides[across], code.mul(whole.sizes[within], whole.strides[within]));
+    require(code.apply(Function::Or, DType::I1, {isWhole, runsOn}),
+            "a fixpipe cannot split an accumulator within a fractal");
+    Reg tile = code.select(isWhole, whole.sizes[within], length);
+    from.sizes[across] = code.select(isWhole, code.floorDiv(length, tile), code.constant(1));
+    from.sizes[within] = tile;
+    from.sizes[1 - across] = code.ceilDiv(byRows ? columns : rows, from.sizes[5 - within]);
+  }
+  half.modes.dual = true;
+  withUnitFlag(op.getUnitFlagModeAttr(), op.getUnitFlagCond(), half);
+  Reg step =
+      get(op.getSrc()).sizes.size() < 4
+          ? code.mul(length, whole.strides[within])
+          : code.add(code.mul(code.floorDiv(length, whole.sizes[within]), whole.strides[across]),
+                     code.mul(code.mod(length, whole.sizes[within]), whole.strides[within]));
+  from.offset = code.add(from.offset, step);
+  half.modes.subBlock = 1;
+  withUnitFlag(op.getUnitFlagModeAttr(), op.getUnitFlagCond(), half);
+}
+
 void RoutineEmitter::emitFixpipe(hivm::FixpipeOp op) {
   hivm::FixpipePreReluMode relu = op.getPreRelu();
   if (relu > hivm::FixpipePreReluMode::NORMAL_RELU)
     return refuse("has no slope for its " + stringifyEnum(relu));
-  if (op.getDualDstMode() != hivm::FixpipeDualDstMode::NO_DUAL ||
-      get(op.getDst()).space == Space::UB)
-    return refuse("writes the UB of another core, which is not modelled");
   Operand from;
   Operand to = get(op.getDst());
   if (op.getDmaMode() == hivm::FixpipeDMAMode::NZ2NZ && to.sizes.size() >= 4) {
@@ -126,6 +164,10 @@ void RoutineEmitter::emitFixpipe(hivm::FixpipeOp op) {
                       .outputs = {to}};
   if (Value scale = op.getQuantScale())
     fixpipe.inputs.push_back(get(scale));
+  if (op.getDualDstMode() != hivm::FixpipeDualDstMode::NO_DUAL)
+    return emitDualFixpipe(op, std::move(fixpipe));
+  if (to.space == Space::UB)
+    fixpipe.modes.subBlock = static_cast<uint8_t>(op.getSubBlockIdx());
   withUnitFlag(op.getUnitFlagModeAttr(), op.getUnitFlagCond(), std::move(fixpipe));
 }
 
@@ -143,8 +185,6 @@ bool RoutineEmitter::emitCube(Operation *op) {
            .outputs = {fractal(load.getDst(), matrix.sizes[0], matrix.sizes[1])}});
   } else if (isa<hivm::NZ2NDOp, hivm::L12UBOp>(op)) {
     Operand matrix = withRank(get(op->getOperand(1)), 2);
-    if (matrix.space == Space::UB)
-      refuse("writes the UB of another core, which is not modelled");
     issueStore({.opcode = Opcode::Nz2Nd,
                 .inputs = {fractal(op->getOperand(0), matrix.sizes[0], matrix.sizes[1])},
                 .outputs = {matrix}});

@@ -176,6 +176,8 @@ private:
   Operand fractal(mlir::Value value, Reg rows, Reg columns);
   void withUnitFlag(mlir::ArrayAttr modes, mlir::ValueRange conditions, Instruction instruction);
   void emitMmad(mlir::hivm::MmadL1Op op);
+  /// Issues the two halves of a fixpipe that has a `dual_dst_mode`.
+  void emitDualFixpipe(mlir::hivm::FixpipeOp op, Instruction half);
   void emitFixpipe(mlir::hivm::FixpipeOp op);
 
   // Vector.cpp

@@ -1,5 +1,7 @@
 // Flags, barriers and locks, and the ops by which a core asks about itself.
 
+#include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Emit/Emitter.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -142,7 +144,12 @@ bool RoutineEmitter::emitSync(Operation *op) {
         flag(isa<hivm::SyncBlockSetOp>(op) ? Opcode::CrossSet : Opcode::CrossWait,
              pipeOf(cross.getTpipe()), pipeOf(cross.getPipe()),
              id ? reg(id) : reg(OpFoldResult(cross.getStaticFlagIdAttr())),
-             scopeOf(cross.getTsyncInstrMode()));
+             op->hasAttr(hivm::pairedAttrName) ? SyncScope::Pair
+                                               : scopeOf(cross.getTsyncInstrMode()));
+      })
+      .Case<GetBufOp, RlsBufOp>([&](auto mutex) {
+        flag(isa<GetBufOp>(op) ? Opcode::GetBuffer : Opcode::ReleaseBuffer, mutex.getPipe(),
+             Pipe::S, reg(mutex.getId()));
       })
       .Case([&](hivm::PipeBarrierOp wait) { barrier(pipeOf(wait.getPipe())); })
       .Case([&](hivm::SyncBlockOp all) { emitSyncBlock(all); })

@@ -26,6 +26,15 @@ void RoutineEmitter::issue(Instruction instruction) {
   if (!target.hasPipe(code.core(), pipes->write) || (from == Space::GM && to == foreign) ||
       (from == foreign && to == Space::GM))
     return refuse(llvm::formatv("cannot run on a {0} core", nameOf(code.core())));
+  if (hivm::runsInThread(current))
+    return refuse("cannot run in a thread, which has only scalar ops, loads and stores");
+  if (auto named = current->getAttrOfType<IntegerAttr>(hivm::subBlockAttrName)) {
+    if (onVectorCore || to != Space::UB || named.getValue().uge(target.vectorCoresPerBlock()))
+      return refuse("must write UB from the cube core, and name one of the block's vector cores, "
+                    "to have a " +
+                    hivm::subBlockAttrName);
+    instruction.modes.subBlock = named.getValue().getZExtValue();
+  }
   instruction.modes.bypassL2 = current->hasAttr("foothill.bypass_l2");
   if (auto scratching = dyn_cast<hivm::ScratchOpInterface>(current))
     if (Value scratch = scratching.getTempBuffer())

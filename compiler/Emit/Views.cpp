@@ -1,5 +1,6 @@
 // Memrefs, flattened to registers, and the scalar unit's accesses to them.
 
+#include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Emit/Emitter.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -240,14 +241,17 @@ bool RoutineEmitter::emitView(Operation *op) {
         set(load.getResult(), code.variable());
         if (!source.isView())
           return code.assign(reg(load.getResult()), source.value);
-        code.append(
-            {.opcode = Opcode::ScalarLoad, .inputs = {source}, .outputs = {get(load.getResult())}});
+        code.append({.opcode = Opcode::ScalarLoad,
+                     .modes = {.simt = hivm::runsInThread(op)},
+                     .inputs = {source},
+                     .outputs = {get(load.getResult())}});
       })
       .Case([&](memref::StoreOp store) {
         Operand destination = element(store.getMemref(), store.getIndices());
         if (!destination.isView())
           return code.assign(destination.value, reg(store.getValue()));
         code.append({.opcode = Opcode::ScalarStore,
+                     .modes = {.simt = hivm::runsInThread(op)},
                      .inputs = {get(store.getValue())},
                      .outputs = {destination}});
       })

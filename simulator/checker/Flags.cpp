@@ -141,17 +141,32 @@ void PipeFlags::visit(const ClockVisitor &visitor) const {
     flag.tokens.visit(visitor);
 }
 
-CrossFlags::Counter &CrossFlags::counter(unsigned core, int64_t id) {
-  const unsigned ids = findings.target.sync.crossFlagIds;
+CrossFlags::Counter &CrossFlags::counter(unsigned core, int64_t id, SyncScope scope) {
+  const SyncRules &rules = findings.target.sync;
   if (counters.empty())
-    counters.resize(cores * ids);
-  return counters[core * ids + static_cast<uint64_t>(id) % ids];
+    counters.resize(size_t{cores} * rules.crossCounters());
+  const CoreKind kind = core < cubeCores ? CoreKind::Cube : CoreKind::Vector;
+  return counters[core * rules.crossCounters() + rules.crossCounter(scope, kind, id)];
+}
+
+CrossFlags::Counter &CrossFlags::counterAt(unsigned receiver, int64_t id, const Site &from) {
+  const SyncScope scope = from.instruction->modes.scope;
+  const uint64_t ids = findings.target.sync.crossFlagIds;
+  if (scope == SyncScope::Pair && from.core >= cubeCores)
+    return counter(receiver, id % ids + (from.core - cubeCores) * ids, scope);
+  return counter(receiver, id, scope);
+}
+
+unsigned CrossFlags::partnerOf(const Site &site, int64_t id) const {
+  if (site.core < cubeCores)
+    return cubeCores + static_cast<uint64_t>(id) / findings.target.sync.crossFlagIds % 2;
+  return cubeCores != 0 ? 0 : cores;
 }
 
 void CrossFlags::checkIssue(const Site &site, int64_t id) {
   const Target &target = findings.target;
   const Modes &modes = site.instruction->modes;
-  const unsigned ids = target.sync.crossFlagIds;
+  const unsigned ids = target.sync.crossIds(modes.scope, site.routine->core);
   if (static_cast<uint64_t>(id) >= ids)
     if (Finding *finding = addMisuse(findings, site, BadId, "used")) {
       finding->message = concat("cross-core flag ", id, " is out of range: the ids are 0 to ",
@@ -171,7 +186,7 @@ void CrossFlags::checkIssue(const Site &site, int64_t id) {
 void CrossFlags::checkRoom(const Site &site, int64_t id, unsigned receiver, const Clock &clock) {
   const size_t limit = findings.target.sync.crossFlagLimit;
   const SyncScope scope = site.instruction->modes.scope;
-  const Counter &target = counter(receiver, id);
+  const Counter &target = counterAt(receiver, id, site);
   const size_t ahead = target.arrived.size() + sent(site.core, id, scope).size();
   if (ahead < limit) {
     if (target.waits.size() < limit - ahead || scope == SyncScope::AllBlocks)
@@ -197,13 +212,18 @@ void CrossFlags::set(const Site &site, int64_t id, const Clock *clock) {
   const bool fromCube = site.core < cubeCores;
   const Range cubes{0, cubeCores};
   const Range vectors{cubeCores, cores};
-  const Range senders = fromCube ? cubes : vectors;
+  Range senders = fromCube ? cubes : vectors;
   Range receivers = scope != SyncScope::Block ? senders : fromCube ? vectors : cubes;
+  if (scope == SyncScope::Pair) {
+    const unsigned partner = partnerOf(site, id);
+    senders = {site.core, site.core + 1};
+    receivers = {partner, std::min(partner + 1, cores)};
+  }
   if (check)
     for (int64_t receiver = receivers.begin; receiver < receivers.end; ++receiver)
       checkRoom(site, id, receiver, *clock);
   sent(site.core, id, scope).push(clock);
-  counter(site.core, id).lastSet = site;
+  counter(site, id).lastSet = site;
   if (scope == SyncScope::AllBlocks)
     return;
 
@@ -218,12 +238,13 @@ void CrossFlags::set(const Site &site, int64_t id, const Clock *clock) {
 }
 
 void CrossFlags::deliver(unsigned core, int64_t id, const Site &from, const Clock *clock) {
-  counter(core, id).arrived.push(clock);
-  counter(core, id).lastSender = from;
+  Counter &receiver = counterAt(core, id, from);
+  receiver.arrived.push(clock);
+  receiver.lastSender = from;
 }
 
 void CrossFlags::take(const Site &site, int64_t id, Pipe pipe, Clock &into) {
-  Counter &own = counter(site.core, id);
+  Counter &own = counter(site, id);
   own.arrived.pop(into);
   if (own.waits.size() >= findings.target.sync.crossFlagLimit && !own.waits.empty())
     own.waits.erase(own.waits.begin());
@@ -231,9 +252,11 @@ void CrossFlags::take(const Site &site, int64_t id, Pipe pipe, Clock &into) {
 }
 
 void CrossFlags::finishBlock() {
-  const unsigned ids = findings.target.sync.crossFlagIds;
+  const SyncRules &rules = findings.target.sync;
   for (size_t index = 0; index < counters.size(); ++index) {
     Counter &each = counters[index];
+    const unsigned own = index % rules.crossCounters();
+    const unsigned id = own < rules.crossFlagIds ? own : own - rules.crossFlagIds;
     size_t unmatched = 0;
     for (Tokens &tokens : each.sent) {
       unmatched += tokens.size();
@@ -243,7 +266,7 @@ void CrossFlags::finishBlock() {
       const Site &site = unmatched != 0 ? each.lastSet : each.lastSender;
       if (Finding *finding = addMisuse(findings, site, LeftRaised, "last set")) {
         finding->message =
-            concat("cross-core flag ", index % ids, " still holds ",
+            concat("cross-core flag ", id, " still holds ",
                    counted(unmatched != 0 ? unmatched : each.arrived.size(), "set"),
                    " when the block ends, so it can release a wait of the next kernel too early");
         finding->fix =

@@ -75,16 +75,20 @@ public:
 
   void checkIssue(const Site &site, int64_t id);
   void set(const Site &site, int64_t id, const Clock *clock);
-  bool isRaised(unsigned core, int64_t id) { return !counter(core, id).arrived.empty(); }
+  bool isRaised(const Site &wait, int64_t id) { return !counter(wait, id).arrived.empty(); }
+  /// The other core of a paired flag. The block may have no such core.
+  unsigned partnerOf(const Site &site, int64_t id) const;
   /// `pipe` is the one that the wait holds.
   void take(const Site &site, int64_t id, Pipe pipe, Clock &into);
   /// The sets of a core that wait for those of its peers.
   Tokens &sent(unsigned core, int64_t id, SyncScope scope) {
-    return counter(core, id).sent[static_cast<size_t>(scope)];
+    return counter(core, id, scope).sent[static_cast<size_t>(scope)];
   }
   /// Hands a core one set.
   void deliver(unsigned core, int64_t id, const Site &from, const Clock *clock);
-  const Site &lastSet(unsigned core, int64_t id) { return counter(core, id).lastSet; }
+  const Site &lastSet(unsigned core, int64_t id) {
+    return counter(core, id, SyncScope::AllBlocks).lastSet;
+  }
 
   /// Reports the sets that no wait has taken, and clears them.
   void finishBlock();
@@ -103,7 +107,12 @@ private:
     std::vector<Wait> waits; ///< The most recent.
   };
 
-  Counter &counter(unsigned core, int64_t id);
+  Counter &counter(unsigned core, int64_t id, SyncScope scope);
+  Counter &counter(const Site &site, int64_t id) {
+    return counter(site.core, id, site.instruction->modes.scope);
+  }
+  /// The counter on which a set arrives.
+  Counter &counterAt(unsigned receiver, int64_t id, const Site &from);
   void checkRoom(const Site &site, int64_t id, unsigned receiver, const Clock &clock);
 
   unsigned cubeCores;

@@ -14,19 +14,22 @@ void LocalHistory::clear() {
 void LocalHistory::findConflict(const MemoryAccess &access, const Box &box, const Clock &clock,
                                 const SyncRules &rules, Conflict &conflict) const {
   for (const PipeLists &lists : pipes) {
-    if (lists.pipe == access.pipe && ordersItself(rules, access.pipe))
+    const unsigned core = lists.lane / lanesPerCore;
+    if ((lists.lane == access.lane && ordersItself(rules, access.pipe)) ||
+        (conflict.earlier && conflict.earlier->core != core))
       continue;
-    const Tick covered = clock[laneOf(access.core, lists.pipe)];
+    const Tick covered = clock[lists.lane];
+    const Tick own = core == access.core ? access.tick : 0;
     if (lists.writes.hasAfter(covered))
-      lists.writes.findConflict(covered, access.tick, box, conflict);
+      lists.writes.findConflict(covered, own, box, conflict);
     if (access.kind != AccessKind::Read && lists.reads.hasAfter(covered))
-      lists.reads.findConflict(covered, access.tick, box, conflict);
+      lists.reads.findConflict(covered, own, box, conflict);
   }
 }
 
 void LocalHistory::add(const MemoryAccess &access, const Box &box, Tick lastSync) {
-  auto found = std::ranges::find(pipes, access.pipe, &PipeLists::pipe);
-  PipeLists &lists = found != pipes.end() ? *found : pipes.emplace_back(PipeLists{access.pipe});
+  auto found = std::ranges::find(pipes, access.lane, &PipeLists::lane);
+  PipeLists &lists = found != pipes.end() ? *found : pipes.emplace_back(PipeLists{access.lane});
   (access.kind == AccessKind::Read ? lists.reads : lists.writes).append(access, box, lastSync);
 }
 

@@ -5,7 +5,7 @@
 
 namespace foothill::checker {
 
-/// The accesses to one on-chip memory, kept by pipe in order of issue. A new access is compared
+/// The accesses to one on-chip memory, kept by lane in order of issue. A new access is compared
 /// only with the tail of each list that its clock does not cover, which in a sound kernel is short.
 class LocalHistory {
 public:
@@ -17,6 +17,7 @@ public:
   };
 
   /// Finds the latest access that races with this one, if it is later than the one in `conflict`.
+  /// One by another core than that one's is left for the next call.
   void findConflict(const MemoryAccess &access, const Box &box, const Clock &clock,
                     const SyncRules &rules, Conflict &conflict) const;
   /// `lastSync` is that of the access's pipe.
@@ -48,9 +49,9 @@ private:
     size_t limit = leastLimit;
   };
 
-  /// For each pipe in use, as a core has few.
+  /// For each lane in use, as few reach one memory.
   struct PipeLists {
-    Pipe pipe;
+    Lane lane;
     List reads;
     List writes;
   };

@@ -125,6 +125,9 @@ void checkAlignment(const Issued &issued, const Site &site, Findings &findings) 
     int64_t first = view.offset;
     for (unsigned axis = 0; axis < view.rank; ++axis)
       first += std::min<int64_t>(view.strides[axis], 0) * (view.sizes[axis] - 1);
+    // The halves of a split accumulator may meet within a fractal.
+    if (issued.modes().dual && view.space == Space::L0C)
+      first = 0;
     const uint64_t startBit = view.value * 8 + first * uint64_t{view.elementBits()};
     const bool baseAligned = (view.value & (alignment - 1)) == 0;
     if ((baseAligned && (startBit & (8 * alignment - 1)) == 0) || view.elementCount() == 0)

@@ -41,7 +41,7 @@ void RaceDetector::check(const Issued &issued, const Site &site, const Footprint
   forEachOperand([&](const View &view, std::span<const Box> boxes) {
     if (isOnChip(view.space))
       forEachByteBox(boxes, [&](const Box &box) {
-        histories[static_cast<size_t>(view.space)].add(access, box, clocks.lastSync(access.pipe));
+        historyOf(view).add(access, box, clocks.lastSync(access.pipe));
       });
   });
 }
@@ -51,8 +51,7 @@ void RaceDetector::checkLocal(const MemoryAccess &access, const View &view,
   auto latestConflict = [&](const Clock &clock) {
     LocalHistory::Conflict conflict;
     forEachByteBox(boxes, [&](const Box &box) {
-      histories[static_cast<size_t>(view.space)].findConflict(access, box, clock,
-                                                              findings.target.sync, conflict);
+      historyOf(view).findConflict(access, box, clock, findings.target.sync, conflict);
     });
     return conflict;
   };
@@ -65,8 +64,11 @@ void RaceDetector::checkLocal(const MemoryAccess &access, const View &view,
     const auto base = static_cast<int64_t>(view.value);
     const Range bytes{conflict.bytes.begin - base, conflict.bytes.end - base};
     reportRace({*conflict.earlier, access, view.space, bytes}, findings);
-    mended.join(
-        clocks.release(conflict.earlier->pipe, std::max(access.tick - 1, conflict.earlier->tick)));
+    const MemoryAccess &earlier = *conflict.earlier;
+    if (earlier.core == access.core)
+      mended.join(clocks.release(earlier.pipe, std::max(access.tick - 1, earlier.tick)));
+    else
+      mended.advance(earlier.lane, earlier.tick);
   }
   if (assumesFixes)
     clocks.acquire(access.pipe, mended, access.tick);

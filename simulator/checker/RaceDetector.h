@@ -6,7 +6,7 @@
 
 namespace foothill::checker {
 
-/// Finds the races on one core's own memories, and logs its accesses to GM for a GlobalHistory.
+/// Finds the races of one core's accesses on chip, and logs those to GM for a GlobalHistory.
 class RaceDetector {
 public:
   /// With `assumesFixes`, the clocks go on after a race on chip as if its fix were there, so that
@@ -16,12 +16,19 @@ public:
       : clocks(clocks), assumesFixes(assumesFixes), buffers(buffers), log(log), findings(findings) {
   }
 
+  /// The detectors of all cores of the block, each of which keeps the history of its memories.
+  std::array<RaceDetector *, maxBlockCores> owners{};
+
   void startBlock();
   void check(const Issued &issued, const Site &site, const Footprint &footprint);
   void flushCache() { cachedLines.clear(); }
   void visit(const ClockVisitor &visitor) const;
 
 private:
+  LocalHistory &historyOf(const View &view) {
+    RaceDetector *owner = owners[view.core];
+    return (owner ? owner : this)->histories[static_cast<size_t>(view.space)];
+  }
   void checkLocal(const MemoryAccess &access, const View &view, std::span<const Box> boxes);
   void addGlobal(const MemoryAccess &access, const View &view, std::span<const Box> boxes,
                  bool isWholeOutput);

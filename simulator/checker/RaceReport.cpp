@@ -1,5 +1,7 @@
 #include "simulator/checker/RaceReport.h"
 
+#include "simulator/checker/Mutexes.h"
+
 namespace foothill::checker {
 namespace {
 
@@ -113,12 +115,23 @@ private:
     return concat(again ? "an earlier " : "", op, " on ", access.pipe);
   }
 
+  bool usesMutexes() const {
+    auto has = [&](Opcode opcode) {
+      return std::ranges::count(later.routine->code, opcode, &Instruction::opcode) != 0;
+    };
+    return has(Opcode::GetBuffer) && !has(Opcode::SetFlag);
+  }
+
   /// A pair just before the later access is right on every path, and in every iteration.
   std::string fixPipes() const {
     Pipe from = earlier.pipe;
     Pipe to = later.pipe;
     if (from == to)
       return concat("insert ", barrierOpText(to), " before ", line(later));
+    if (usesMutexes())
+      return concat("put ", line(earlier), " between ", mutexOpText(Opcode::GetBuffer, from),
+                    " and its release, and ", line(later), " between ",
+                    mutexOpText(Opcode::GetBuffer, to), " and its release, on the same mutex");
     std::optional<int64_t> id =
         freeId({later.routine}, words.target.sync.flagIds, [&](const Instruction &instruction) {
           return instruction.opcode == Opcode::SetFlag && instruction.modes.from == from &&
@@ -148,7 +161,10 @@ private:
         crossOpText(Opcode::CrossSet, earlier.routine->core, earlier.pipe, later.pipe, *id),
         " after ", line(earlier), " and ",
         crossOpText(Opcode::CrossWait, later.routine->core, earlier.pipe, later.pipe, *id),
-        " before ", line(later), ", or move a pair that is meant for this to those places");
+        " before ", line(later), ", or move a pair that is meant for this to those places",
+        words.target.sync.crossWaitStopsIssue
+            ? ""
+            : concat("; on ", words.target.name, " a wait holds only the last pipe that it names"));
   }
 
   std::string fixBlocks() const {

@@ -50,7 +50,8 @@ Shadow *Taint::shadowOf(const View &view) {
     GlobalBuffer *buffer = buffers.find(view.value);
     return buffer && buffer->shadow ? &*buffer->shadow : nullptr;
   }
-  LocalShadow &local = locals[static_cast<size_t>(view.space)];
+  Taint *owner = owners[view.core];
+  LocalShadow &local = (owner ? owner : this)->locals[static_cast<size_t>(view.space)];
   const uint64_t capacity = findings.target.memory(view.space).bytes;
   if (!local.shadow)
     local.shadow.emplace(0, capacity);

@@ -23,6 +23,9 @@ class Taint {
 public:
   Taint(BufferFinder &buffers, Findings &findings) : buffers(buffers), findings(findings) {}
 
+  /// Those of all cores of the block, each of which keeps the shadows of its memories.
+  std::array<Taint *, maxBlockCores> owners{};
+
   /// Makes all on-chip memory undefined again.
   void startBlock();
   /// Leaves the sources of what it stored in GM where later launches find them.

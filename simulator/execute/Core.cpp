@@ -184,6 +184,10 @@ bool Core::readView(const Operand &operand, bool isWrite, const Site &site, View
     allowed = view.bytes < 0 ? Range{-start, rest} : Range{0, std::min(view.bytes, rest)};
     view.bytes = allowed.end;
   } else if (isOnChip(view.space)) {
+    view.core = view.space != Space::UB ? 0
+                : code.routine.core == CoreKind::Cube
+                    ? seat.firstVector + site.instruction->modes.subBlock
+                    : seat.core;
     const uint64_t capacity = run.target.memory(view.space).bytes;
     view.bytes = view.bytes < 0 ? capacity : view.bytes;
     allowed.end = view.value > capacity ? 0 : std::min<int64_t>(view.bytes, capacity - view.value);
@@ -207,7 +211,7 @@ bool Core::readView(const Operand &operand, bool isWrite, const Site &site, View
   if (run.values && global)
     view.data = global->data + (view.value - global->address);
   else if (run.values)
-    view.data = seat.memory->reach(view.space, view.value + allowed.end) + view.value;
+    view.data = seat.memories[view.core]->reach(view.space, view.value + allowed.end) + view.value;
   return true;
 }
 

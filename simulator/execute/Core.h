@@ -11,6 +11,7 @@ struct Operation {
   PipeUse pipes{Pipe::S, Pipe::S};
   UndefinedRegisters undefined;
   bool inBounds = true;    ///< Only a Return goes ahead without.
+  uint64_t turn = 0;       ///< As in Issued.
   std::vector<View> views; ///< Inputs, outputs and scratch. There may be spare ones after them.
   std::shared_ptr<vf::Call> call; ///< Of a vector function.
 
@@ -29,7 +30,10 @@ struct Operation {
             pipes,
             {views.data(), own.inputs.size()},
             {outputs, own.outputs.size()},
-            {outputs + own.outputs.size(), own.scratch.size()}};
+            {outputs + own.outputs.size(), own.scratch.size()},
+            0,
+            nullptr,
+            turn};
   }
 };
 
@@ -43,8 +47,10 @@ public:
     unsigned subBlock = 0;
     unsigned subBlocks = 1;
     unsigned blocks = 1;
-    LocalMemory *memory = nullptr;
-    std::vector<uint64_t> *track = nullptr; ///< Its part of the run's LoadTape.
+    /// The cube core is core 0. That also stands in for a kind of core that the block lacks.
+    uint8_t firstVector = 0;
+    std::array<LocalMemory *, maxBlockCores> memories{}; ///< Of all cores of the block.
+    std::vector<uint64_t> *track = nullptr;              ///< Its part of the run's LoadTape.
   };
 
   Core(Run &run, const DecodedRoutine &code, const Seat &seat, Findings &findings,

@@ -5,7 +5,8 @@ namespace {
 
 bool isWait(const Operation &operation) {
   const Opcode opcode = operation.opcode();
-  return opcode == Opcode::WaitFlag || opcode == Opcode::CrossWait || opcode == Opcode::Lock;
+  return opcode == Opcode::WaitFlag || opcode == Opcode::CrossWait || opcode == Opcode::Lock ||
+         opcode == Opcode::GetBuffer;
 }
 
 /// The waits that hold a core's pipes, in order of issue.
@@ -58,6 +59,7 @@ public:
     finding->message = concat("deadlock: ", subject(*root), " waits for ", object(*root), ", ");
     finding->message += opcode == Opcode::WaitFlag    ? explainFlag(*finding)
                         : opcode == Opcode::CrossWait ? explainCrossFlag(*finding)
+                        : opcode == Opcode::GetBuffer ? explainMutex(*finding)
                                                       : explainLock(*finding);
     for (const Operation *wait : waits)
       if (wait != root)
@@ -71,29 +73,43 @@ public:
 
 private:
   std::string subject(const Operation &wait) const {
-    return wait.opcode() == Opcode::WaitFlag ? concat("pipe ", wait.pipes.write)
-                                             : Findings::coreName(wait.site);
+    const bool isLocal = wait.opcode() == Opcode::WaitFlag || wait.opcode() == Opcode::GetBuffer;
+    return isLocal ? concat("pipe ", wait.pipes.write) : Findings::coreName(wait.site);
   }
 
   static std::string object(const Operation &wait) {
     if (wait.opcode() == Opcode::WaitFlag)
       return "flag " + flagName(wait.modes(), wait.id());
+    if (wait.opcode() == Opcode::GetBuffer)
+      return concat("mutex ", wait.id());
     return concat(wait.opcode() == Opcode::Lock ? "ticket " : "cross-core flag ", wait.id(),
                   wait.opcode() == Opcode::Lock ? " of a lock" : "");
   }
 
   const Routine &routineOf(unsigned core) const { return *slot.cores[core].current.site.routine; }
 
+  static bool isPaired(const Modes &modes) { return modes.scope == SyncScope::Pair; }
+
+  /// The two ends of a paired flag number it differently.
+  int64_t idOfSet(const Operation &wait) const {
+    if (!isPaired(wait.modes()))
+      return wait.id();
+    const int64_t ids = findings.target.sync.crossFlagIds;
+    return wait.id() % ids + ids * std::max<int>(wait.site.subBlock, 0);
+  }
+
   /// The sets in a routine that may be on the flag of a wait. With `anyId`, on its pipes.
-  static std::vector<const Instruction *> setsFor(const Operation &wait, const Routine &routine,
-                                                  bool anyId = false) {
+  std::vector<const Instruction *> setsFor(const Operation &wait, const Routine &routine,
+                                           bool anyId = false) const {
     const bool isLocal = wait.opcode() == Opcode::WaitFlag;
     std::vector<const Instruction *> sets;
     for (const Instruction &set : routine.code) {
       if (set.opcode != (isLocal ? Opcode::SetFlag : Opcode::CrossSet) ||
           (isLocal && (set.modes.from != wait.modes().from || set.modes.to != wait.modes().to)))
         continue;
-      if (anyId || constantValue(routine, set.inputs[0].value).value_or(wait.id()) == wait.id())
+      const int64_t id = idOfSet(wait);
+      if (isPaired(set.modes) == isPaired(wait.modes()) &&
+          (anyId || constantValue(routine, set.inputs[0].value).value_or(id) == id))
         sets.push_back(&set);
     }
     return sets;
@@ -111,6 +127,11 @@ private:
   std::vector<unsigned> debtorsOf(const Operation &wait) const {
     const SyncScope scope = scopeOf(wait);
     std::vector<unsigned> debtors;
+    if (scope == SyncScope::Pair) {
+      if (unsigned core = slot.crossFlags.partnerOf(wait.site, wait.id()); core < slot.cores.size())
+        debtors.push_back(core);
+      return debtors;
+    }
     for (unsigned core = 0; core < slot.cores.size(); ++core)
       if ((shape.kindOf(core) == wait.site.routine->core) == (scope != SyncScope::Block) &&
           slot.crossFlags.sent(core, wait.id(), scope).empty())
@@ -205,12 +226,24 @@ private:
                                                 : " cannot reach this set")));
     finding.fix = concat("make ", name, " run ",
                          crossOpText(Opcode::CrossSet, routine.core, root->modes().from,
-                                     root->modes().to, root->id()),
+                                     root->modes().to, idOfSet(*root)),
+                         scope == SyncScope::Pair ? ", paired," : "",
                          hasReturned ? " once for each wait" : " before it waits itself",
-                         routine.core == CoreKind::Vector && shape.kernel->subBlocks > 1
+                         routine.core == CoreKind::Vector && shape.kernel->subBlocks > 1 &&
+                                 scope != SyncScope::Pair
                              ? "; a wait needs a set from every vector core of the block"
                              : "");
     return concat("but ", name, hasReturned ? " has ended without setting it" : " is waiting too");
+  }
+
+  std::string explainMutex(Finding &finding) const {
+    const Site &holder = slot.cores[root->site.core].mutexes.holder(root->id());
+    const Pipe pipe = holder.instruction->modes.from;
+    finding.notes.push_back(findings.note(holder, "taken", pipe));
+    finding.fix = concat("release it with ", mutexOpText(Opcode::ReleaseBuffer, pipe),
+                         " on every path to ", findings.lineOf(root->instruction().origin));
+    return pipe == root->pipes.write ? "which it holds itself"
+                                     : concat("which pipe ", pipe, " has not released");
   }
 
   std::string explainLock(Finding &finding) const {

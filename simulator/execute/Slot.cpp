@@ -12,11 +12,15 @@ Pipe queueOf(Pipe pipe) { return pipe == Pipe::All ? Pipe::S : pipe; }
 
 PipeUse pipesOfOperation(const Operation &operation, const SyncRules &rules) {
   const Modes &modes = operation.modes();
+  if (modes.simt)
+    return {Pipe::V, Pipe::V};
   Pipe pipe = Pipe::S;
   switch (operation.opcode()) {
   case Opcode::SetFlag:
   case Opcode::Barrier:
   case Opcode::CrossSet:
+  case Opcode::GetBuffer:
+  case Opcode::ReleaseBuffer:
     pipe = queueOf(modes.from);
     break;
   case Opcode::WaitFlag:
@@ -59,21 +63,33 @@ Slot::Slot(Run &run, const LaunchPlan &plan, Locks &locks, unsigned index)
   keepsClocks = run.options.check || delayed;
 
   const LaunchShape &shape = plan.shape;
+  const unsigned cubes = shape.cubeCoresPerSlot();
+  std::array<LocalMemory *, maxBlockCores> memories{};
+  for (unsigned number = 0; run.values && number < shape.coresPerSlot(); ++number)
+    memories[number] =
+        &run.memoryOf(shape.kindOf(number),
+                      number < cubes ? index : index * shape.kernel->subBlocks + number - cubes);
   for (unsigned number = 0; number < shape.coresPerSlot(); ++number) {
     const CoreKind kind = shape.kindOf(number);
-    Core::Seat seat{.core = static_cast<uint8_t>(number), .blocks = shape.blocks};
+    Core::Seat seat{.core = static_cast<uint8_t>(number),
+                    .blocks = shape.blocks,
+                    .firstVector = static_cast<uint8_t>(cubes < shape.coresPerSlot() ? cubes : 0),
+                    .memories = memories};
     if (kind == CoreKind::Vector) {
       seat.subBlock = number - shape.cubeCoresPerSlot();
       seat.subBlocks = shape.kernel->subBlocks;
     }
-    if (run.values)
-      seat.memory = &run.memoryOf(kind, index * seat.subBlocks + seat.subBlock);
     seat.track = run.trackOf(index * shape.coresPerSlot() + number);
     const uint32_t routine = kind == CoreKind::Cube ? shape.kernel->cube : shape.kernel->vector;
     PipedCore &core = cores.emplace_back(run, run.routines[routine], seat, findings, prints);
     if (run.options.check)
       core.races.emplace(core.clocks, /*assumesFixes=*/!delayed, core.core.buffers, log, findings);
   }
+  for (unsigned owner = 0; run.options.check && owner < cores.size(); ++owner)
+    for (PipedCore &core : cores) {
+      core.races->owners[owner] = &*cores[owner].races;
+      core.core.taint->owners[owner] = &*cores[owner].core.taint;
+    }
   startBlock();
 }
 
@@ -93,8 +109,11 @@ void Slot::startBlock() {
 
 void Slot::finishBlock() {
   stop();
-  for (PipedCore &core : cores)
+  for (PipedCore &core : cores) {
     core.flags.finishBlock(run.options.check);
+    core.mutexes.finishBlock();
+    core.unitFlags.finishBlock();
+  }
   block += plan.shape.slots;
   // After the last block, its all-block sets may still be wanted by other slots.
   if (!isFinished()) {
@@ -158,6 +177,8 @@ void Slot::issue(PipedCore &core) {
   Operation &operation = core.current;
   const Opcode opcode = operation.opcode();
   operation.pipes = pipesOfOperation(operation, run.target.sync);
+  if (opcode == Opcode::GetBuffer || opcode == Opcode::ReleaseBuffer)
+    operation.turn = core.mutexes.issue(operation.site, operation.id());
   if (run.options.timing) {
     Issued issued = operation.issued();
     issued.scalarSteps = core.core.takeScalarSteps();
@@ -173,6 +194,8 @@ void Slot::issue(PipedCore &core) {
     crossFlags.checkIssue(operation.site, operation.id());
   else if (Core::writesMemory(opcode) || opcode == Opcode::ScalarLoad)
     checkAlignment(operation.issued(), operation.site, findings);
+  if (operation.modes().unitFlag && !isEmptyProduct(operation))
+    core.unitFlags.checkIssue(operation.issued(), operation.site);
 }
 
 /// Retires the current operation or queues it. Returns false if the scalar unit must wait.
@@ -188,7 +211,8 @@ bool Slot::dispatch(PipedCore &core) {
       drain(core);
     return true;
   }
-  if (pipes.write == Pipe::S)
+  // The scalar unit stands for the threads too, and so needs what they load.
+  if (pipes.write == Pipe::S || operation.opcode() == Opcode::ScalarLoad)
     return false;
   core.queue(pipes.write).push_back({operation, issuer, issuerSync});
   if (pipes.read != pipes.write)
@@ -223,7 +247,9 @@ bool Slot::canRetire(PipedCore &core, const Operation &operation) {
   case Opcode::WaitFlag:
     return !core.flags.find(operation.modes(), operation.id()).tokens.empty();
   case Opcode::CrossWait:
-    return crossFlags.isRaised(operation.site.core, operation.id());
+    return crossFlags.isRaised(operation.site, operation.id());
+  case Opcode::GetBuffer:
+    return core.mutexes.isFree(operation.id(), operation.turn);
   case Opcode::Lock:
     return locks.ticketOf(operation) == operation.id();
   default:
@@ -287,7 +313,7 @@ void Slot::retireAccess(PipedCore &core, const Operation &operation) {
   }
 
   if (isLoad && delayed)
-    delayed->flushBefore(operation, core.clocks.of(Pipe::S));
+    delayed->flushBefore(operation, core.clocks.of(pipes.read));
   if (isLoad)
     core.core.runScalar(operation);
   else if (delayed)
@@ -312,6 +338,7 @@ void Slot::retireSync(PipedCore &core, const Operation &operation) {
       clocks.barrier(pipe, tick);
     return;
   case Opcode::SetFlag:
+  case Opcode::ReleaseBuffer:
   case Opcode::CrossSet: {
     std::optional<Clock> released;
     if (keepsClocks)
@@ -319,6 +346,8 @@ void Slot::retireSync(PipedCore &core, const Operation &operation) {
     const Clock *clock = released ? &*released : nullptr;
     if (opcode == Opcode::SetFlag)
       return core.flags.find(operation.modes(), operation.id()).tokens.push(clock);
+    if (opcode == Opcode::ReleaseBuffer)
+      return core.mutexes.release(operation.site, operation.id(), operation.turn, clock);
     if (delayed && operation.modes().scope == SyncScope::AllBlocks)
       delayed->flushBefore(operation, *clock);
     return crossFlags.set(operation.site, operation.id(), clock);
@@ -327,6 +356,8 @@ void Slot::retireSync(PipedCore &core, const Operation &operation) {
     return core.flags.find(operation.modes(), operation.id()).take(clocks.receive(pipe, tick));
   case Opcode::CrossWait:
     return crossFlags.take(operation.site, operation.id(), pipe, clocks.receive(pipe, tick));
+  case Opcode::GetBuffer:
+    return core.mutexes.get(operation.site, operation.id(), clocks.receive(pipe, tick));
   case Opcode::Lock:
     return clocks.acquire(pipe, locks.clockOf(operation), tick);
   default:
@@ -354,6 +385,7 @@ void Slot::visit(const ClockVisitor &visitor) const {
   for (const PipedCore &core : cores) {
     core.clocks.visit(visitor);
     core.flags.visit(visitor);
+    core.mutexes.visit(visitor);
     core.races->visit(visitor);
     for (const std::list<Pending> &queue : core.queues)
       for (const Pending &pending : queue)

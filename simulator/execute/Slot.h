@@ -1,7 +1,9 @@
 #pragma once
 
 #include "simulator/checker/Flags.h"
+#include "simulator/checker/Mutexes.h"
 #include "simulator/checker/RaceDetector.h"
+#include "simulator/checker/UnitFlags.h"
 #include "simulator/execute/DelayedEffects.h"
 #include "simulator/execute/Locks.h"
 #include "simulator/timing/ChipTiming.h"
@@ -30,13 +32,16 @@ struct Pending {
 struct PipedCore {
   PipedCore(Run &run, const DecodedRoutine &code, const Core::Seat &seat, Findings &findings,
             std::vector<std::string> &prints)
-      : core(run, code, seat, findings, prints), clocks(seat.core), flags(findings) {}
+      : core(run, code, seat, findings, prints), clocks(seat.core), flags(findings),
+        mutexes(run.options.check, findings), unitFlags(findings) {}
 
   std::list<Pending> &queue(Pipe pipe) { return queues[static_cast<size_t>(pipe)]; }
 
   Core core;
   PipeClocks clocks;
   PipeFlags flags;
+  Mutexes mutexes;
+  UnitFlags unitFlags;
   std::optional<RaceDetector> races;
   /// An operation that uses two pipes is in both queues.
   std::array<std::list<Pending>, pipeCount> queues;

@@ -52,6 +52,14 @@ std::string lackOfCube(const Instruction &instruction, const Target &target) {
   return concat("matrix product of ", type, " into ", result);
 }
 
+std::string lackOfSync(const Instruction &instruction, const Target &target) {
+  if (instruction.opcode == Opcode::GetBuffer || instruction.opcode == Opcode::ReleaseBuffer)
+    return target.sync.mutexIds == 0 ? "buffer mutexes" : "";
+  return instruction.modes.scope == SyncScope::Pair && !target.sync.hasPairedFlags
+             ? "flags between the cube core and one vector core"
+             : "";
+}
+
 std::string lackOfUnit(const Instruction &instruction, const Target &target) {
   switch (unitOf(instruction.opcode)) {
   case Unit::Mover:
@@ -60,19 +68,26 @@ std::string lackOfUnit(const Instruction &instruction, const Target &target) {
     return lackOfVector(instruction, target);
   case Unit::Cube:
     return lackOfCube(instruction, target);
-  default:
-    return "";
+  case Unit::Sync:
+    return lackOfSync(instruction, target);
+  case Unit::Scalar:
+    break;
   }
+  return instruction.modes.simt && target.warpThreads == 0 ? "SIMT mode" : "";
 }
 
 std::string lackOfCore(const Instruction &instruction, CoreKind core, const Target &target) {
+  const Unit unit = unitOf(instruction.opcode);
+  // A core may send data from its own memory to that of another.
+  const bool sends = unit == Unit::Mover && isOnChip(instruction.inputs[0].space);
   for (const auto *operands : {&instruction.inputs, &instruction.outputs, &instruction.scratch})
     for (const Operand &operand : *operands) {
       CoreKind owner = operand.space == Space::UB ? CoreKind::Vector : CoreKind::Cube;
-      if (isOnChip(operand.space) && owner != core)
+      if (isOnChip(operand.space) && owner != core && !(sends && operands == &instruction.outputs))
         return concat(operand.space, " on the ", core, core == CoreKind::Host ? "" : " core");
     }
-  const Unit unit = unitOf(instruction.opcode);
+  if (instruction.modes.simt && core != CoreKind::Vector)
+    return concat("threads on the ", core, core == CoreKind::Host ? "" : " core");
   if (core == CoreKind::Host)
     return unit == Unit::Scalar ? "" : concat(instruction.opcode, " on the host");
   if (unit == Unit::Scalar || unit == Unit::Sync)
@@ -83,6 +98,15 @@ std::string lackOfCore(const Instruction &instruction, CoreKind core, const Targ
     if (!target.hasPipe(core, pipe))
       return concat("pipe ", pipe, " on the ", core, " core");
   return "";
+}
+
+void requireSubBlocks(const Program &program, const Kernel &kernel) {
+  const unsigned vectorCores = kernel.vector == noIndex ? 0 : kernel.subBlocks;
+  for (const Instruction &instruction : program.routines[kernel.cube].code)
+    if (const unsigned named = instruction.modes.subBlock; named != 0 && named >= vectorCores)
+      throw InputError(concat("this op writes the UB of vector core ", named, ", but a block of ",
+                              kernel.name, " runs on ", counted(vectorCores, "vector core")),
+                       locationOf(program, instruction));
 }
 
 } // namespace
@@ -99,6 +123,9 @@ void requireSupported(const Program &program, const Target &target) {
       throw InputError(concat("kernel ", kernel.name, " needs ", kernel.subBlocks,
                               " vector cores in a block, and at most ", mostSubBlocks,
                               " can be simulated on ", target.name));
+  for (const Kernel &kernel : program.kernels)
+    if (kernel.cube != noIndex)
+      requireSubBlocks(program, kernel);
   for (const Routine &routine : program.routines)
     for (const Instruction &instruction : routine.code) {
       if (instruction.opcode == Opcode::Scalar)

@@ -23,6 +23,7 @@ struct View {
   int64_t offset = 0;
   std::array<int64_t, maxRank> sizes;
   std::array<int64_t, maxRank> strides;
+  uint8_t core = 0; ///< For a memory on chip, its owner among the cores of the block.
 
   bool isView() const { return space != Space::Register; }
 
@@ -46,6 +47,8 @@ struct Issued {
   /// The register-only instructions that the scalar unit has run since it issued the last one.
   uint32_t scalarSteps = 0;
   const Cost *cost = nullptr; ///< Of a vector function, which no formula gives.
+  /// The releases of its mutex that a GetBuffer waits for, or that a ReleaseBuffer makes.
+  uint64_t turn = 0;
 
   Opcode opcode() const { return instruction->opcode; }
   const Modes &modes() const { return instruction->modes; }

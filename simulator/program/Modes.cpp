@@ -22,8 +22,12 @@ void forEachField(Visitor visit) {
   visit("hf32", &Modes::hf32);
   visit("unit_flag", &Modes::unitFlag);
   visit("bypass_l2", &Modes::bypassL2);
+  visit("keeps_unit_flag", &Modes::keepsUnitFlag);
+  visit("sub_block", &Modes::subBlock);
+  visit("dual", &Modes::dual);
+  visit("simt", &Modes::simt);
 }
-static_assert(sizeof(Modes) == 15, "a new field needs a name above");
+static_assert(sizeof(Modes) == 19, "a new field needs a name above");
 
 std::string spellValue(bool) { return ""; }
 std::string spellValue(uint8_t number) { return "=" + std::to_string(number); }

@@ -53,6 +53,10 @@ struct Modes {
   bool hf32 = false;     ///< Mmad rounds its f32 inputs to HF32.
   bool unitFlag = false; ///< Mmad and Fixpipe order their uses of L0C between themselves.
   bool bypassL2 = false;
+  bool keepsUnitFlag = false; ///< It waits for the unit flag, and leaves it as it is.
+  uint8_t subBlock = 0;       ///< The vector core whose UB an instruction of the cube core names.
+  bool dual = false; ///< One of two Fixpipes that run side by side, one to each vector core.
+  bool simt = false; ///< A ScalarLoad or ScalarStore of a thread: on V, and through no cache.
 
   bool operator==(const Modes &) const = default;
 };

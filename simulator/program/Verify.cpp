@@ -168,6 +168,9 @@ private:
 
   void checkByUnit() const {
     Unit unit = unitOf(instruction->opcode);
+    check(!instruction->modes.simt || instruction->opcode == Opcode::ScalarLoad ||
+              instruction->opcode == Opcode::ScalarStore,
+          "a thread cannot do this");
     if (unit == Unit::Scalar)
       return checkScalar();
     check(routine->core != CoreKind::Host || unit == Unit::Mover, "the host has no such unit");

@@ -38,8 +38,8 @@ Flag &CoreModule::flag(Pipe from, Pipe to, uint64_t id) {
                static_cast<size_t>(to)];
 }
 
-Flag &CoreModule::crossFlag(uint64_t id) {
-  return flag(Pipe::All, Pipe::All, id % chip.target.sync.crossFlagIds);
+Flag &CoreModule::crossFlag(SyncScope scope, uint64_t id) {
+  return flag(Pipe::All, Pipe::All, chip.target.sync.crossCounter(scope, kind, id));
 }
 
 Chip::Chip(const sc_core::sc_module_name &name, const Target &target, const LaunchShape &launch,
@@ -55,6 +55,15 @@ Chip::Chip(const sc_core::sc_module_name &name, const Target &target, const Laun
 }
 
 void Chip::crossSet(const CoreModule &from, SyncScope scope, uint64_t id, Token token) {
+  if (scope == SyncScope::Pair) {
+    const unsigned ids = target.sync.crossFlagIds, count = launch.coresPerSlot();
+    const unsigned first = from.slot() * count, partner = 1 + id / ids % 2;
+    if (from.kind == CoreKind::Cube && partner < count)
+      cores[first + partner]->crossFlag(scope, id).set(token);
+    else if (from.kind == CoreKind::Vector && launch.cubeCoresPerSlot() != 0)
+      cores[first]->crossFlag(scope, id % ids + uint64_t{from.index - first - 1} * ids).set(token);
+    return;
+  }
   bool isGlobal = scope == SyncScope::AllBlocks;
   unsigned members = coresOfKindPerSlot(launch, from.kind) * (isGlobal ? launch.slots : 1);
   std::tuple key(scope, from.kind, isGlobal ? 0 : from.slot(), id % target.sync.crossFlagIds);
@@ -64,7 +73,7 @@ void Chip::crossSet(const CoreModule &from, SyncScope scope, uint64_t id, Token 
     for (const std::unique_ptr<CoreModule> &core : cores)
       if ((isGlobal || core->slot() == from.slot()) &&
           (core->kind == from.kind) == (scope != SyncScope::Block))
-        receivers.push_back(&core->crossFlag(id));
+        receivers.push_back(&core->crossFlag(scope, id));
     found = rendezvous.try_emplace(key, members, std::move(receivers)).first;
   }
   found->second.arrive(from.indexInKind() % members, token);

@@ -18,7 +18,7 @@ public:
   unsigned slot() const;
   unsigned indexInKind() const;
   Flag &flag(Pipe from, Pipe to, uint64_t id);
-  Flag &crossFlag(uint64_t id);
+  Flag &crossFlag(SyncScope scope, uint64_t id);
 
   Chip &chip;
   const unsigned index; ///< As LaunchShape counts.
@@ -28,6 +28,11 @@ public:
   Flag l0Free;                      ///< Halves of L0A and L0B.
   Flag l0Full;
   std::map<uint64_t, UnitFlag> unitFlags; ///< By address in L0C.
+  struct Mutex {
+    TicketLock turns;
+    Pipe releaser = Pipe::All; ///< Does not wait for its own release.
+  };
+  std::map<uint64_t, Mutex> mutexes;
   std::unique_ptr<ScalarPipe> scalar;
   std::array<std::unique_ptr<QueuedPipe>, pipeCount> pipes; ///< Null for those that it lacks.
 

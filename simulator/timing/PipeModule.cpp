@@ -25,6 +25,8 @@ bool PipeModule::synchronize(const TimedInstruction &part) {
   Opcode opcode = part.instruction->opcode;
   const Modes &modes = part.instruction->modes;
   Trace *trace = core.chip.trace;
+  if (opcode == Opcode::GetBuffer || opcode == Opcode::ReleaseBuffer)
+    return useMutex(part);
   if (opcode == Opcode::SetFlag || opcode == Opcode::CrossSet) {
     Cycles fires = endTime();
     uint64_t arrow = 0;
@@ -40,7 +42,7 @@ bool PipeModule::synchronize(const TimedInstruction &part) {
   }
 
   Flag &flag = opcode == Opcode::WaitFlag ? core.flag(modes.from, modes.to, part.id)
-                                          : core.crossFlag(part.id);
+                                          : core.crossFlag(modes.scope, part.id);
   std::optional<Token> token = flag.take(*this);
   if (!token)
     return false;
@@ -50,6 +52,22 @@ bool PipeModule::synchronize(const TimedInstruction &part) {
     trace->endArrow(track(), freeAt, token->arrow);
   }
   return true;
+}
+
+bool PipeModule::useMutex(const TimedInstruction &part) {
+  CoreModule::Mutex &mutex =
+      core.mutexes[std::min<uint64_t>(part.id, core.chip.target.sync.mutexIds)];
+  if (part.instruction->opcode == Opcode::ReleaseBuffer) {
+    if (part.turn != 0) {
+      mutex.releaser = pipe;
+      mutex.turns.release(part.turn, endTime() + costs.flagCycles);
+    }
+    return true;
+  }
+  std::optional<Cycles> granted = mutex.turns.acquire(part.turn, *this);
+  if (granted && mutex.releaser != pipe)
+    freeAt = std::max(freeAt, *granted);
+  return granted.has_value();
 }
 
 bool PipeModule::reachKernelTime() {

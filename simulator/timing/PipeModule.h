@@ -50,6 +50,7 @@ protected:
   Burst &burst;
 
 private:
+  bool useMutex(const TimedInstruction &part);
   SC_HAS_PROCESS(PipeModule);
   void activate() { advance(); }
   Trace::Track track() const;

@@ -75,7 +75,9 @@ bool QueuedPipe::begin(Entry &entry) {
       return false;
     freeAt = std::max(freeAt, half->time);
   }
-  if (core.chip.target.sync.ordersItself[static_cast<size_t>(pipe)])
+  // Threads hide one another's latency.
+  if (core.chip.target.sync.ordersItself[static_cast<size_t>(pipe)] &&
+      !part.instruction->modes.simt)
     freeAt = endTime();
   entry.time = freeAt;
   bytesMoved = 0;

@@ -29,6 +29,8 @@ public:
         pendingCycles(issued.scalarSteps * costs.stepCycles) {}
 
   void write() {
+    if (issued.modes().simt)
+      return threadAccess();
     size_t before = stream.size();
     switch (unitOf(issued.opcode())) {
     case Unit::Scalar:
@@ -76,6 +78,33 @@ private:
     }
   }
 
+  /// A warp runs an instruction of all its threads at once, and joins their neighbouring accesses.
+  void threadAccess() {
+    const bool isLoad = issued.opcode() == Opcode::ScalarLoad;
+    const Access element = accessOf(isLoad ? issued.inputs[0] : issued.outputs[0]);
+    const Kind kind = element.space != Space::GM ? Kind::Busy : isLoad ? Kind::Read : Kind::Write;
+    const double cycles = (issued.scalarSteps + 1.0) / target.warpThreads;
+    constexpr size_t reach = 16;
+    for (size_t back = 1; back <= std::min(reach, stream.size()); ++back) {
+      TimedInstruction &part = stream[stream.size() - back];
+      if (!part.instruction->modes.simt)
+        break;
+      if (part.instruction != issued.instruction)
+        continue;
+      const uint64_t offset = element.address - part.gm.address;
+      if (kind != Kind::Busy && offset > part.gm.rowBytes)
+        break;
+      part.gm.rowBytes = std::max(part.gm.rowBytes, offset + byteWidth(element.type));
+      part.cycles += cycles;
+      return;
+    }
+    stream.push_back({.instruction = issued.instruction,
+                      .kind = kind,
+                      .pipe = Pipe::V,
+                      .cycles = float(cycles),
+                      .gm = {element.address, byteWidth(element.type)}});
+  }
+
   Pipe syncPipe() const {
     const Modes &modes = issued.modes();
     switch (issued.opcode()) {
@@ -96,6 +125,7 @@ private:
     TimedInstruction &part = add(Kind::Control, pipe == Pipe::All ? Pipe::S : pipe, {});
     if (!issued.inputs.empty())
       part.id = issued.inputs[0].value;
+    part.turn = issued.turn;
     if (!issued.outputs.empty())
       part.gm.address = accessOf(issued.outputs[0]).address;
   }
@@ -135,6 +165,9 @@ private:
                            : std::min(from.elementCount(), to.elementCount());
     Cost cost = transferCost(target, from.space, to.space,
                              divideUp(elements * from.elementBits(), 8), issued.opcode());
+    // Each vector core has a port of its own for f32.
+    if (issued.modes().dual && to.type == DType::F32)
+      cost = {cost.cycles / 2, cost.latency, cost.work / 2};
     if (gm.space != Space::GM) {
       add(Kind::Busy, issued.pipes.write, cost).id = issued.inputs[0].value;
       return;
@@ -174,6 +207,11 @@ private:
     if (m <= 0 || n <= 0)
       return;
     DType type = issued.inputs[0].type;
+    if (issued.pipes.read == Pipe::M) {
+      add(Kind::Busy, Pipe::M, mmadCost(target, type, issued.modes().hf32, m, k, n)).id =
+          issued.outputs[0].value;
+      return;
+    }
     int64_t step = mmadPartDepth(target, type, m, n);
     for (int64_t done = 0; done < k; done += step) {
       int64_t depth = std::min(step, k - done);

@@ -37,6 +37,7 @@ struct TimedInstruction {
   float work = 0;
   /// A flag's id, a lock's ticket, or for a unit flag the address in L0C.
   uint64_t id = 0;
+  uint64_t turn = 0; ///< At a mutex, as in Issued.
   GmRows gm;
 
   bool usesUnitFlag() const {

@@ -4,13 +4,20 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 def Foothill_Dialect : Dialect {
   let name = "foothill";
   let cppNamespace = "::foothill";
-  let summary = "Scalar operations of the chip that arith and math cannot say";
+  let summary = "Operations of the chip that no other dialect can say";
 }
 
 def RoundingAttr : Attr<I32Attr.predicate, "a rounding mode"> {
   let storageType = "::mlir::IntegerAttr";
   let returnType = "::foothill::Rounding";
   let convertFromStorage = "static_cast<::foothill::Rounding>($_self.getInt())";
+  let constBuilderCall = "$_builder.getI32IntegerAttr(static_cast<int32_t>($0))";
+}
+
+def PipeNameAttr : Attr<I32Attr.predicate, "a pipe"> {
+  let storageType = "::mlir::IntegerAttr";
+  let returnType = "::foothill::Pipe";
+  let convertFromStorage = "static_cast<::foothill::Pipe>($_self.getInt())";
   let constBuilderCall = "$_builder.getI32IntegerAttr(static_cast<int32_t>($0))";
 }
 
@@ -37,4 +44,32 @@ def ConvertOp : Op<Foothill_Dialect, "convert", [Pure]> {
     custom<Rounding>($rounding) $source attr-dict `:` type($source) `to` type($result)
   }];
   let hasVerifier = 1;
+}
+
+class MutexOp<string mnemonic> : Op<Foothill_Dialect, mnemonic> {
+  let description = [{
+    ```mlir
+    foothill.get_buf MTE2, %id
+    hivm.hir.load ...
+    foothill.rls_buf MTE2, %id
+    ```
+
+    A mutex of the Ascend 950 passes among the pipes of one core in program order. The pipe that
+    takes it must release it before it is taken again. Two turns of one pipe are not ordered.
+  }];
+  let arguments = (ins PipeNameAttr:$pipe, I64:$id);
+  let assemblyFormat = "custom<Pipe>($pipe) `,` $id attr-dict";
+  let hasVerifier = 1;
+}
+def GetBufOp : MutexOp<"get_buf"> {
+  let summary = "Holds a pipe until the last holder of a mutex has released it";
+}
+def RlsBufOp : MutexOp<"rls_buf"> {
+  let summary = "Releases a mutex once the earlier work of a pipe is done";
+}
+
+def PrintOp : Op<Foothill_Dialect, "print"> {
+  let summary = "Prints values as a format says";
+  let arguments = (ins StrAttr:$format, Variadic<AnyType>:$values);
+  let assemblyFormat = "$format (`,` $values^ `:` type($values))? attr-dict";
 }

@@ -1,6 +1,7 @@
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -154,10 +155,23 @@ std::optional<InstructionKind> hivm::instructionOf(Operation *op) {
   return InstructionKind{opcode, *function, isUnsigned};
 }
 
+bool hivm::runsInThread(Operation *op) {
+  for (auto loop = op->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>())
+    if (auto mode = loop->getAttrOfType<VFModeAttr>(VFModeAttr::name))
+      return mode.getValue() == VFMode::SIMT;
+  return false;
+}
+
 std::optional<foothill::PipeUse> hivm::pipesOf(Operation *op) {
   const Row *row = rowOf(op);
   if (!row)
     return std::nullopt;
+  Opcode opcode = row->kind.opcode;
+  if ((opcode == Opcode::ScalarLoad || opcode == Opcode::ScalarStore) && runsInThread(op))
+    return foothill::PipeUse{foothill::Pipe::V, foothill::Pipe::V};
+  if (opcode == Opcode::Mmad)
+    return foothill::pipesOf(opcode, spaceOf(op->getOperand(0).getType()), Space::L0C);
   if (unitOf(row->kind.opcode) != foothill::Unit::Mover)
     return foothill::pipesOf(row->kind.opcode, row->from, row->to);
   auto dps = dyn_cast<DestinationStyleOpInterface>(op);

@@ -8,6 +8,15 @@
 
 namespace mlir::hivm {
 
+/// On a cross-core set or wait, joins the cube core to one vector core only.
+inline constexpr llvm::StringLiteral pairedAttrName = "foothill.paired";
+/// On a copy from L1 to UB, the vector core whose UB it writes.
+inline constexpr llvm::StringLiteral subBlockAttrName = "foothill.sub_block";
+
+/// Whether the op is in an `scf.for` whose `hivm.vf_mode` is SIMT, the iterations of which are
+/// threads of the vector unit.
+bool runsInThread(Operation *op);
+
 struct InstructionKind {
   foothill::Opcode opcode;
   /// What it computes, folds by, or combines atomically with.

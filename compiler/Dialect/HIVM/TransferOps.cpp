@@ -91,7 +91,7 @@ static LogicalResult verifyPath(Operation *op, ArrayRef<Space> from, ArrayRef<Sp
                  succeeded(verifySpace(op, "destination", op->getOperand(1), to)));
 }
 
-static LogicalResult verifyConversionOfLayout(Operation *op, Space from, Space to) {
+static LogicalResult verifyConversionOfLayout(Operation *op, ArrayRef<Space> from, Space to) {
   return success(succeeded(verifyElementTypes(op, op->getOperand(0), op->getOperand(1))) &&
                  succeeded(verifyPath(op, from, to)));
 }
@@ -131,7 +131,7 @@ LogicalResult FixpipeOp::verify() {
 LogicalResult ND2NZOp::verify() {
   if (getInitOutBuffer() && !getPadValue())
     return emitOpError("pads, and so needs a pad_value");
-  return verifyConversionOfLayout(*this, Space::GM, Space::L1);
+  return verifyConversionOfLayout(*this, {Space::GM, Space::UB}, Space::L1);
 }
 
 LogicalResult NZ2NDOp::verify() {

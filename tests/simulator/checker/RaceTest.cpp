@@ -348,7 +348,7 @@ Kinds checkCube(bool unitFlags, bool protectL1) {
   core.loop(0, 2, [&](Operand i) {
     core.emit(Opcode::Nd2Nz, {core.argument(x)}, {a});
     core.sync(MTE2, MTE1);
-    core.mmad(a, a, c, 1, 16, 16, 16).modes.unitFlag = unitFlags;
+    core.mmad(a, a, c, 1, 16, 16, 16).modes = {.unitFlag = unitFlags, .keepsUnitFlag = true};
     core.mmad(a, a, c, 0, 16, 16, 16).modes.unitFlag = unitFlags;
     if (protectL1)
       core.sync(MTE1, MTE2);
