@@ -1,6 +1,7 @@
 // The compiler as a library. Failures are reported as MLIR diagnostics on the module's context.
 #pragma once
 
+#include "compiler/Transforms/VF/Options.h"
 #include "models/Target.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -14,6 +15,7 @@ struct CompileOptions {
   Stage until = Stage::HIVM;
   bool multiBuffer = true;
   bool cvPipelining = true;
+  VfOptions vf;
   /// Receives an account of what was fused, the tiles chosen and what the others would have cost.
   llvm::raw_ostream *explain = nullptr;
 };

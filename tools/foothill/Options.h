@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/Reference/Reference.h"
+#include "compiler/Transforms/VF/Options.h"
 #include "runtime/Launch.h"
 
 #include <variant>
@@ -25,6 +26,7 @@ struct Options {
   std::string entry;
   bool multiBuffer = true;
   bool cvPipelining = true;
+  VfOptions vf;
   bool explain = false;
   Emit emit = Emit::Program;
 

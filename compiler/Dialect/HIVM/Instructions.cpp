@@ -1,5 +1,6 @@
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -164,6 +165,8 @@ bool hivm::runsInThread(Operation *op) {
 }
 
 std::optional<foothill::PipeUse> hivm::pipesOf(Operation *op) {
+  if (isVectorCall(op))
+    return foothill::PipeUse{foothill::Pipe::V, foothill::Pipe::V};
   const Row *row = rowOf(op);
   if (!row)
     return std::nullopt;

@@ -1,5 +1,6 @@
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -116,7 +117,7 @@ private:
 struct InferMemScope : impl::InferMemScopeBase<InferMemScope> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    if (function.isExternal() || hacc::isHost(function))
+    if (function.isExternal() || hacc::isHost(function) || hivm::isVectorFunction(function))
       return;
     Groups groups(function);
     DenseMap<unsigned, Space> memories;

@@ -2,6 +2,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/Entry/Builtins.h"
 #include "compiler/Transforms/Entry/Passes.h"
 
@@ -79,7 +80,8 @@ struct AdaptTritonKernel : impl::AdaptTritonKernelBase<AdaptTritonKernel> {
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<func::FuncOp>()) {
       if (kernel.isExternal() ||
-          (!hacc::isEntry(kernel) && (hacc::isHost(kernel) || hacc::hostFuncType(kernel))))
+          (!hacc::isEntry(kernel) &&
+           (hacc::isHost(kernel) || hacc::hostFuncType(kernel) || hivm::isVectorFunction(kernel))))
         continue;
       markRoles(kernel);
       if (takesProgramIds(kernel))

@@ -1,4 +1,5 @@
 #include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/Fusion/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -47,7 +48,7 @@ struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
     InlineAnything interface(&getContext());
     for (func::CallOp call : calls) {
       auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-      if (callee.isExternal())
+      if (callee.isExternal() || hivm::isVectorFunction(callee))
         continue;
       if (failed(flatten(callee, symbols)))
         return failure();

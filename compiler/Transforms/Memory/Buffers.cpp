@@ -2,6 +2,7 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -16,7 +17,7 @@ namespace foothill {
 static bool isMemRef(Value value) { return isa<BaseMemRefType>(value.getType()); }
 
 bool runsOnDevice(func::FuncOp function) {
-  return !function.isDeclaration() && !hacc::isHost(function);
+  return !function.isDeclaration() && !hacc::isHost(function) && !hivm::isVectorFunction(function);
 }
 
 bool isOnChipAllocation(Operation *op) {

@@ -1,6 +1,7 @@
 // The workspace of a kernel, and the host functions from which a launcher learns what it needs.
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
@@ -56,7 +57,7 @@ std::optional<int64_t> plannedBytes(func::FuncOp function) {
 
 /// The halves of a kernel share their workspace and their callbacks, so neither can be done alone.
 bool isWholeKernel(func::FuncOp function) {
-  return !function.isExternal() && !hacc::isHost(function) &&
+  return !function.isExternal() && !hacc::isHost(function) && !hivm::isVectorFunction(function) &&
          !function.getName().ends_with("_mix_aic") && !function.getName().ends_with("_mix_aiv");
 }
 

@@ -2,6 +2,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -159,7 +160,7 @@ void KernelModel::addStep(int sequence, Operation *op) {
     step.bodies = {holder};
   }
   // A callee has flags of its own.
-  if (isa<func::CallOp>(op))
+  if (isa<func::CallOp>(op) && !hivm::isVectorCall(op))
     model.rules.lastingFlags = false;
   addOwnFlags(sequence, op, SyncKind::Wait);
   if (step.given || !step.accesses.empty() || !step.bodies.empty()) {
@@ -190,7 +191,9 @@ void KernelModel::addAccesses(Step &step, Operation *op, PipeUse pipes) {
   for (Value operand : op->getOperands()) {
     if (!isa<BaseMemRefType>(operand.getType()) || isa<hivm::DCCIOp>(op) || isVariable(operand))
       continue;
-    bool writes = !effects || effects.getEffectOnValue<MemoryEffects::Write>(operand);
+    bool writes = hivm::isVectorCall(op)
+                      ? hivm::isWrittenByCall(op, operand)
+                      : !effects || effects.getEffectOnValue<MemoryEffects::Write>(operand);
     // The scalar unit reaches GM by whole cache lines.
     bool cached = pipes.read == Pipe::S && hivm::spaceOf(operand.getType()) == Space::GM;
     addAccess(step, op, operand, writes ? pipes.write : pipes.read, writes,

@@ -1,0 +1,17 @@
+// Vector functions, as the passes around them see them: a call is one instruction of the vector
+// pipe, and the body is none of their business.
+#pragma once
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::hivm {
+
+inline constexpr StringLiteral vectorFunctionAttrName = "hivm.vector_function";
+
+bool isVectorFunction(Operation *function);
+bool isVectorCall(Operation *op);
+
+/// Whether the function that a vector call runs may store to this operand.
+bool isWrittenByCall(Operation *call, Value operand);
+
+} // namespace mlir::hivm
