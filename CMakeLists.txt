@@ -13,6 +13,7 @@ add_subdirectory(simulator)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
+add_subdirectory(python)
 
 if(FOOTHILL_TESTS)
   add_subdirectory(tests)

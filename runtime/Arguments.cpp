@@ -19,12 +19,6 @@ namespace {
 
 constexpr int64_t defaultPointerElements = 1 << 20;
 
-std::string describe(const Program &program, size_t index) {
-  const Parameter &parameter = program.parameters[index];
-  return concat("argument ", index, " (", parameter.name, parameter.name.empty() ? "" : ": ",
-                describeType(parameter.type, parameter.shape), ")");
-}
-
 template <typename T, typename... Base>
 std::optional<T> parseWhole(std::string_view text, Base... base) {
   T value;
@@ -112,7 +106,7 @@ Request parseRequest(const Program &program, size_t index, const std::string &sp
       request.shape = parseShape(spec.substr(word.size() + 1));
     if (word != spec && !request.shape)
       throw InputError(
-          concat(describe(program, index), ": '", spec, "' has no shape such as ", word, ":4x8"));
+          concat(describeArgument(program, index), ": '", spec, "' has no shape such as ", word, ":4x8"));
   } else if (std::optional<uint64_t> bits = parseNumber(spec, parameter.type)) {
     request.fill = Request::Fill::Constant;
     request.bits = *bits;
@@ -122,11 +116,11 @@ Request parseRequest(const Program &program, size_t index, const std::string &sp
     request.loaded = readNpy(spec, parameter.type);
     request.shape = request.loaded.shape;
   } else {
-    throw InputError(concat(describe(program, index), ": '", spec, "' is not a number of type ",
+    throw InputError(concat(describeArgument(program, index), ": '", spec, "' is not a number of type ",
                             parameter.type, ", a .npy file, random[:4x8] or zeros[:4x8]"));
   }
   if (request.shape && !admits(parameter, *request.shape))
-    throw InputError(concat(describe(program, index), " cannot be ",
+    throw InputError(concat(describeArgument(program, index), " cannot be ",
                             describeType(parameter.type, *request.shape)),
                      {request.fill == Request::Fill::File ? spec : ""});
   return request;
@@ -158,6 +152,37 @@ void fill(const Tensor &tensor, uint64_t bits) {
 }
 
 } // namespace
+
+std::string describeArgument(const Program &program, size_t index) {
+  const Parameter &parameter = program.parameters[index];
+  return concat("argument ", index, " (", parameter.name, parameter.name.empty() ? "" : ": ",
+                describeType(parameter.type, parameter.shape), ")");
+}
+
+Tensor acceptArgument(const Program &program, size_t index, Tensor tensor) {
+  const Parameter &parameter = program.parameters.at(index);
+  bool areIntegersAlike = !isFloat(tensor.type) && !isFloat(parameter.type) &&
+                          byteWidth(tensor.type) == byteWidth(parameter.type);
+  if ((tensor.type != parameter.type && !areIntegersAlike) || !admits(parameter, tensor.shape))
+    throw InputError(concat(describeArgument(program, index), " cannot be ",
+                            describeType(tensor.type, tensor.shape)));
+  if (tensor.bytes() != 0 &&
+      (!tensor.data() || reinterpret_cast<uintptr_t>(tensor.data()) % byteWidth(tensor.type) != 0))
+    throw InputError(describeArgument(program, index) +
+                     " has an address that is null, or no multiple of the size of an element");
+  tensor.type = parameter.type;
+  return tensor;
+}
+
+Tensor numberArgument(const Program &program, size_t index, std::string_view number) {
+  const Parameter &parameter = program.parameters.at(index);
+  if (parameter.isPointer || !parameter.shape.empty())
+    throw InputError(concat(describeArgument(program, index), " needs a tensor, and was given ", number));
+  std::optional<uint64_t> bits = parseNumber(number, parameter.type);
+  if (!bits)
+    throw InputError(concat(describeArgument(program, index), " cannot hold ", number));
+  return Tensor::scalar(parameter.type, *bits);
+}
 
 BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
                              const BindingOptions &options) {
@@ -209,7 +234,7 @@ std::pair<size_t, std::string> splitAssignment(const Program &program, const std
     const std::string &name = program.parameters[i].name;
     if (index ? *index == i : name == key || name == "%" + key)
       return {i, text.substr(equals + 1)};
-    known += "\n  " + describe(program, i);
+    known += "\n  " + describeArgument(program, i);
   }
   throw InputError(concat("'", program.name, "' has no argument ", key, "; it takes",
                           known.empty() ? " none" : ":" + known));
@@ -222,13 +247,13 @@ std::string sweptSpec(const Program &program, size_t index, const std::string &c
     return value;
   std::string word = current.empty() ? "random" : current.substr(0, current.find(':'));
   if (word != "random" && word != "zeros")
-    throw InputError(describe(program, index) +
+    throw InputError(describeArgument(program, index) +
                      " must be random or zeros for its extents to be swept");
   if (!parameter.isPointer && !isDynamic(parameter))
-    throw InputError(describe(program, index) + " has no dynamic extent to sweep");
+    throw InputError(describeArgument(program, index) + " has no dynamic extent to sweep");
   std::optional<Shape> shape = parseShape(value);
   if (!shape || shape->empty())
-    throw InputError(concat(describe(program, index), ": '", value,
+    throw InputError(concat(describeArgument(program, index), ": '", value,
                             "' is not an extent or a shape such as 4x8"));
   if (shape->size() == 1 && !parameter.isPointer)
     shape = withDynamicExtents(parameter.shape, shape->front());

@@ -29,6 +29,16 @@ struct BoundArguments {
 BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
                              const BindingOptions &options);
 
+/// The tensor as the value of an argument, on the same bytes. Throws InputError unless it has the
+/// argument's shape and type. Integers and bools of one width stand for each other.
+Tensor acceptArgument(const Program &program, size_t index, Tensor tensor);
+
+/// A number such as "3" or "-1.5e3" as the value of a scalar argument. Throws InputError.
+Tensor numberArgument(const Program &program, size_t index, std::string_view number);
+
+/// As in "argument 0 (%x: 4x?xf32)".
+std::string describeArgument(const Program &program, size_t index);
+
 /// Splits "I=VALUE", where I is the index or the name of an argument. Throws InputError.
 std::pair<size_t, std::string> splitAssignment(const Program &program, const std::string &text);
 

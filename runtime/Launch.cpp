@@ -35,14 +35,65 @@ Tensor takeResult(const View &view, const GlobalMemory &memory) {
           {allocation->owner, view.data + view.offset * byteWidth(view.type)}};
 }
 
+/// Gives each buffer a device address. Those that overlap share an allocation, so that the checker
+/// sees a race between two names for the same bytes.
+std::vector<uint64_t> placeBuffers(const Program &program, const std::vector<Tensor> &arguments,
+                                   GlobalMemory &memory) {
+  std::vector<size_t> order;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (program.parameters[i].isBuffer)
+      order.push_back(i);
+  auto begin = [&](size_t i) { return reinterpret_cast<uintptr_t>(arguments[i].data()); };
+  std::ranges::sort(order, {}, begin);
+
+  struct Group {
+    uintptr_t begin;
+    uintptr_t end;
+    bool readOnly = false;
+    uint64_t address = 0;
+  };
+  std::vector<Group> groups;
+  std::vector<size_t> groupOf(arguments.size());
+  for (size_t i : order) {
+    if (groups.empty() || begin(i) >= groups.back().end)
+      groups.push_back({begin(i), begin(i)});
+    Group &group = groups.back();
+    group.end = std::max<uintptr_t>(group.end, begin(i) + arguments[i].bytes());
+    group.readOnly |= arguments[i].readOnly;
+    groupOf[i] = groups.size() - 1;
+  }
+
+  // In the order of the arguments, so that no address depends on the host's allocator.
+  std::ranges::sort(order);
+  std::vector<uint64_t> addresses(arguments.size());
+  for (size_t i : order) {
+    Group &group = groups[groupOf[i]];
+    if (group.address == 0)
+      group.address = memory
+                          .adopt(reinterpret_cast<std::byte *>(group.begin),
+                                 group.end - group.begin, group.readOnly)
+                          .address;
+    addresses[i] = group.address + (begin(i) - group.begin);
+  }
+  return addresses;
+}
+
 } // namespace
+
+void requireArgumentCount(const Program &program, size_t count) {
+  if (count != program.parameters.size())
+    throw InputError(concat("'", program.name, "' takes ",
+                            counted(program.parameters.size(), "argument"), ", and was given ",
+                            count));
+}
 
 LaunchResult launch(const Program &program, const Target &target,
                     const std::vector<Tensor> &arguments, const Grid &grid,
                     const SimulationOptions &options, uint64_t hostBytes) {
+  requireArgumentCount(program, arguments.size());
   GlobalMemory memory(hostBytes);
   std::vector<uint64_t> parameters(grid.begin(), grid.end());
-  std::vector<uint64_t> addresses(arguments.size());
+  std::vector<uint64_t> addresses = placeBuffers(program, arguments, memory);
   uint64_t bytes = 0;
   for (size_t i = 0; i < program.parameters.size(); ++i) {
     const Tensor &argument = arguments.at(i);
@@ -51,7 +102,6 @@ LaunchResult launch(const Program &program, const Target &target,
       continue;
     }
     bytes += argument.bytes();
-    addresses[i] = memory.adopt(argument.data(), argument.bytes()).address;
     parameters.insert(parameters.end(), {addresses[i], argument.bytes()});
     std::ranges::copy(extentsOf(program.parameters[i], argument), std::back_inserter(parameters));
   }
@@ -61,8 +111,11 @@ LaunchResult launch(const Program &program, const Target &target,
 
   SimulationResult simulated = simulate(program, target, memory, parameters, options);
   LaunchResult result{std::move(simulated.report)};
-  for (uint64_t address : addresses)
-    result.written.push_back(std::ranges::count(simulated.writtenBuffers, address) > 0);
+  for (uint64_t address : addresses) {
+    const GlobalMemory::Allocation *allocation = memory.find(address);
+    result.written.push_back(allocation &&
+                             std::ranges::count(simulated.writtenBuffers, allocation->address) > 0);
+  }
   if (options.values)
     for (const View &view : simulated.results)
       result.results.push_back(takeResult(view, memory));

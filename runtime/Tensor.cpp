@@ -37,6 +37,13 @@ Tensor Tensor::scalar(DType type, uint64_t bits) {
   return tensor;
 }
 
+Tensor Tensor::borrow(DType type, Shape shape, void *data, bool readOnly) {
+  return {type,
+          std::move(shape),
+          {std::shared_ptr<void>(), static_cast<std::byte *>(data)},
+          readOnly};
+}
+
 uint64_t Tensor::bytes() const {
   int64_t size = byteWidth(type);
   for (int64_t extent : shape)

@@ -14,10 +14,13 @@ struct Tensor {
   DType type = DType::F32;
   Shape shape;
   std::shared_ptr<std::byte[]> storage;
+  bool readOnly = false; ///< A launch that would write it is refused.
 
   /// Costs no memory until it is touched. Throws InputError if it is too large.
   static Tensor zeros(DType type, Shape shape);
   static Tensor scalar(DType type, uint64_t bits);
+  /// On the caller's bytes, which must outlive it.
+  static Tensor borrow(DType type, Shape shape, void *data, bool readOnly = false);
 
   std::byte *data() const { return storage.get(); }
   uint64_t bytes() const;

@@ -9,6 +9,7 @@ GlobalBuffer &GlobalBuffers::enter(const GlobalMemory::Allocation &allocation, b
     buffer.address = allocation.address;
     buffer.bytes = allocation.bytes;
     buffer.data = allocation.data;
+    buffer.readOnly = allocation.readOnly;
     buffer.writable = !restricted;
     if (trackDefined && !defined)
       buffer.shadow.emplace(allocation.address, allocation.bytes);

@@ -206,6 +206,9 @@ bool Core::readView(const Operand &operand, bool isWrite, const Site &site, View
   if (elements > mostElements && site.routine->core != CoreKind::Host)
     throw InputError("an operand of this op has over 2^32 elements",
                      locationOf(run.program, *site.instruction));
+  if (global && isWrite && global->readOnly)
+    throw InputError("this writes an argument that is read-only",
+                     locationOf(run.program, *site.instruction));
   if (global && isWrite && !global->written.load(std::memory_order_relaxed))
     global->written = true;
   if (run.values && global)

@@ -27,6 +27,8 @@ public:
       if (running) {
         run.requireWithinLimit(core.scalar.position());
         core.requireProgress();
+        if (run.options.progress)
+          run.options.progress(run.instructions, 0, 0);
       }
     }
     Report &report = result.report;

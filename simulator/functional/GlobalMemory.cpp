@@ -47,12 +47,12 @@ const GlobalMemory::Allocation &GlobalMemory::allocate(uint64_t bytes) {
   return allocation;
 }
 
-const GlobalMemory::Allocation &GlobalMemory::adopt(std::byte *data, uint64_t bytes) {
+const GlobalMemory::Allocation &GlobalMemory::adopt(std::byte *data, uint64_t bytes, bool readOnly) {
   requireHostBytes(liveBytes + bytes, hostBytes);
   liveBytes += bytes;
   uint64_t address = nextAddress;
   nextAddress += (bytes / spacing + 2) * spacing;
-  return allocations[address] = {address, bytes, data, true};
+  return allocations[address] = {address, bytes, data, true, nullptr, readOnly};
 }
 
 void GlobalMemory::release(uint64_t address) {

@@ -23,6 +23,7 @@ public:
     std::byte *data = nullptr;
     bool initialized = false; ///< Whether it came with values.
     std::shared_ptr<void> owner;
+    bool readOnly = false;
   };
 
   /// `hostBytes` bounds the sum of the live buffers, adopted ones included.
@@ -32,7 +33,7 @@ public:
   /// InputError if it is too large.
   const Allocation &allocate(uint64_t bytes);
   /// Gives the caller's bytes a device address, with no copy.
-  const Allocation &adopt(std::byte *data, uint64_t bytes);
+  const Allocation &adopt(std::byte *data, uint64_t bytes, bool readOnly = false);
   void release(uint64_t address);
 
   /// The allocation that contains an address or ends at it, or null.

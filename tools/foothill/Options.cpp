@@ -187,6 +187,9 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   addSourceOptions(compile, options);
   addCompilerOptions(compile, options);
   compile.text("-o,--output", "OUT", options.output, "Default for text: standard output");
+  compile.flag(
+      "--as-written", [&] { options.asWritten = true; },
+      "Take HIVM as check does, with its synchronisation untouched");
   compile.choice("--emit", options.emit, enumNames(Emit{}), "Default: program");
 
   Adder vf = command("vf", Command::Vf, "Time register-level listings on the Ascend 950");

@@ -28,6 +28,7 @@ struct Options {
   bool cvPipelining = true;
   VfOptions vf;
   bool explain = false;
+  bool asWritten = false;
   Emit emit = Emit::Program;
 
   std::vector<std::string> arguments;

@@ -74,7 +74,7 @@ void Source::loadModule() {
 }
 
 void Source::lower() {
-  if (options.command == Command::Check)
+  if (options.command == Command::Check || options.asWritten)
     return require(succeeded(prepareAsWritten(*module, chip)));
   // The account must not mix with IR or a report on standard output.
   bool outputIsTaken = options.command == Command::Compile

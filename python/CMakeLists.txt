@@ -1,0 +1,26 @@
+# The package's native module. It is left out, with a note, unless Python has nanobind.
+if(NOT DEFINED Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+if(DEFINED Python_EXECUTABLE)
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+endif()
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG QUIET)
+endif()
+if(NOT Python_FOUND OR NOT nanobind_FOUND)
+  if(SKBUILD)
+    message(FATAL_ERROR "The Python package needs Python's headers and nanobind")
+  endif()
+  message(STATUS "No Python package: set Python_EXECUTABLE to a Python with headers and nanobind")
+  return()
+endif()
+
+nanobind_add_module(foothill-python NB_DOMAIN foothill NB_SUPPRESS_WARNINGS bindings/Module.cpp)
+target_link_libraries(foothill-python PRIVATE FoothillRuntime)
+target_compile_definitions(foothill-python PRIVATE FOOTHILL_VERSION="${PROJECT_VERSION}")
+foothill_export_only(foothill-python PyInit__core)
+set_target_properties(foothill-python PROPERTIES OUTPUT_NAME _core
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/native)
