@@ -105,8 +105,8 @@ Request parseRequest(const Program &program, size_t index, const std::string &sp
     if (word != spec)
       request.shape = parseShape(spec.substr(word.size() + 1));
     if (word != spec && !request.shape)
-      throw InputError(
-          concat(describeArgument(program, index), ": '", spec, "' has no shape such as ", word, ":4x8"));
+      throw InputError(concat(describeArgument(program, index), ": '", spec,
+                              "' has no shape such as ", word, ":4x8"));
   } else if (std::optional<uint64_t> bits = parseNumber(spec, parameter.type)) {
     request.fill = Request::Fill::Constant;
     request.bits = *bits;
@@ -116,8 +116,9 @@ Request parseRequest(const Program &program, size_t index, const std::string &sp
     request.loaded = readNpy(spec, parameter.type);
     request.shape = request.loaded.shape;
   } else {
-    throw InputError(concat(describeArgument(program, index), ": '", spec, "' is not a number of type ",
-                            parameter.type, ", a .npy file, random[:4x8] or zeros[:4x8]"));
+    throw InputError(concat(describeArgument(program, index), ": '", spec,
+                            "' is not a number of type ", parameter.type,
+                            ", a .npy file, random[:4x8] or zeros[:4x8]"));
   }
   if (request.shape && !admits(parameter, *request.shape))
     throw InputError(concat(describeArgument(program, index), " cannot be ",
@@ -177,7 +178,8 @@ Tensor acceptArgument(const Program &program, size_t index, Tensor tensor) {
 Tensor numberArgument(const Program &program, size_t index, std::string_view number) {
   const Parameter &parameter = program.parameters.at(index);
   if (parameter.isPointer || !parameter.shape.empty())
-    throw InputError(concat(describeArgument(program, index), " needs a tensor, and was given ", number));
+    throw InputError(
+        concat(describeArgument(program, index), " needs a tensor, and was given ", number));
   std::optional<uint64_t> bits = parseNumber(number, parameter.type);
   if (!bits)
     throw InputError(concat(describeArgument(program, index), " cannot hold ", number));

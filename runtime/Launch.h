@@ -18,7 +18,8 @@ struct LaunchResult {
 void requireArgumentCount(const Program &program, size_t count);
 
 /// Runs a Program on the simulator, which works on the arguments' own bytes. Arguments that
-/// overlap on the host do so on the device. Throws InputError, also if the values of all buffers would take more than `hostBytes`.
+/// overlap on the host do so on the device. Throws InputError, also if the values of all buffers
+/// would take more than `hostBytes`.
 LaunchResult launch(const Program &program, const Target &target,
                     const std::vector<Tensor> &arguments, const Grid &grid,
                     const SimulationOptions &options, uint64_t hostBytes = UINT64_MAX);

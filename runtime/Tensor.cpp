@@ -38,10 +38,8 @@ Tensor Tensor::scalar(DType type, uint64_t bits) {
 }
 
 Tensor Tensor::borrow(DType type, Shape shape, void *data, bool readOnly) {
-  return {type,
-          std::move(shape),
-          {std::shared_ptr<void>(), static_cast<std::byte *>(data)},
-          readOnly};
+  return {
+      type, std::move(shape), {std::shared_ptr<void>(), static_cast<std::byte *>(data)}, readOnly};
 }
 
 uint64_t Tensor::bytes() const {

@@ -238,6 +238,7 @@ RoutineEmitter::Operands RoutineEmitter::launchEntry(func::FuncOp entry, ArrayRe
   for (auto [index, argument] : llvm::enumerate(entry.getArguments())) {
     std::optional<hacc::KernelArgType> role = hacc::argumentRole(entry, index);
     auto type = dyn_cast<MemRefType>(argument.getType());
+    char slot = SuppliedSlot;
     bool isLocks = role == hacc::KernelArgType::kSyncBlockLock;
     if (type && (isLocks || role == hacc::KernelArgType::kWorkspace)) {
       int64_t declared = staticBytes(type).value_or(0);
@@ -247,14 +248,20 @@ RoutineEmitter::Operands RoutineEmitter::launchEntry(func::FuncOp entry, ArrayRe
       arguments.push_back(layOut(memory, type, std::vector(type.getNumDynamicDims(), count)));
     } else if (!type && (axes[index] || entry.getArgAttr(index, "hacc.block_count"))) {
       arguments.push_back(inRegister(axes[index] ? grid[*axes[index]] : blocks));
+      slot = argument.getType().isInteger(32) ? Count32Slot : Count64Slot;
+      if (axes[index])
+        slot = GridSlot + *axes[index];
     } else if (type && type.hasStaticShape() && entry.getArgAttr(index, "foothill.result")) {
       Reg bytes = code.constant(staticBytes(type).value_or(0));
       arguments.push_back(layOut(allocate(shared.bufferOf(argument), bytes), type, {}));
+      slot = ResultSlot;
     } else if (!type && role == hacc::KernelArgType::kFFTSBaseAddr) {
       arguments.push_back(inRegister(code.constant(0)));
     } else {
       arguments.push_back(bindParameter(argument, hasGrid));
+      slot = UserSlot;
     }
+    shared.program.launchSlots += slot;
   }
   if (refused)
     return {};

@@ -34,14 +34,16 @@ using Borrowed = std::tuple<uintptr_t, std::string, Shape, bool>;
 /// A number is given as its text.
 using Argument = std::variant<std::string, Borrowed>;
 
-template <typename Enum> Enum named(const std::string &name) {
+template <typename Enum>
+Enum named(const std::string &name) {
   if (std::optional<Enum> value = parseEnum<Enum>(name))
     return *value;
   throw InputError("unknown name '" + name + "'");
 }
 
 /// File names and printed text need not be valid UTF-8.
-template <typename Print> nb::object printed(const Print &print) {
+template <typename Print>
+nb::object printed(const Print &print) {
   std::ostringstream out;
   print(out);
   std::string_view text = out.view();
@@ -149,8 +151,9 @@ void bindProgram(nb::module_ &module) {
            [](Program *self, const nb::bytes &bytes, const std::string &file) {
              new (self) Program(deserializeProgram({bytes.c_str(), bytes.size()}, file));
            })
-      .def_static("is_file",
-                  [](const nb::bytes &bytes) { return isProgramFile({bytes.c_str(), bytes.size()}); })
+      .def_static(
+          "is_file",
+          [](const nb::bytes &bytes) { return isProgramFile({bytes.c_str(), bytes.size()}); })
       .def_ro("name", &Program::name)
       .def_ro("target", &Program::target)
       .def("parameters",

@@ -65,7 +65,9 @@ class Source:
         compiler = os.stat(_installation.program())
         name = _cache.key_of(
             f"{_core.version} {compiler.st_size} {compiler.st_mtime_ns}",
-            _core.describe_target(self.target) if self.target and os.path.isfile(self.target) else "",
+            _core.describe_target(self.target)
+            if self.target and os.path.isfile(self.target)
+            else "",
             self.text,
             *words,
         )
@@ -104,5 +106,3 @@ class Source:
         # JSON has no infinity.
         largest = float("inf") if verdict["max_abs_error"] is None else verdict["max_abs_error"]
         return Verification(verdict["ok"], largest, verdict["reference"], verdict["mismatch"])
-
-

@@ -113,7 +113,13 @@ def view_of(tensor: Any) -> ArrayView:
         raise ArgumentError(f"no kernel takes elements of {getattr(tensor, 'dtype', dtype)}")
     on_npu = device == DLPACK_NPU
     return ArrayView(
-        address, _BY_DLPACK[dtype], tuple(shape), tuple(strides), on_npu, imported.writable, imported
+        address,
+        _BY_DLPACK[dtype],
+        tuple(shape),
+        tuple(strides),
+        on_npu,
+        imported.writable,
+        imported,
     )
 
 

@@ -67,7 +67,9 @@ class Kernel:
 
         return f"<Kernel {self.name}({', '.join(map(spell, self.parameters))}) for {self.target}>"
 
-    def __call__(self, *arguments: Any, blocks: Blocks = None, **options: Unpack[RunOptions]) -> Any:
+    def __call__(
+        self, *arguments: Any, blocks: Blocks = None, **options: Unpack[RunOptions]
+    ) -> Any:
         """Runs it, and returns what the function does: nothing, a tensor or a tuple of them."""
         __tracebackhide__ = True
         results = self.run(*arguments, blocks=blocks, **options).results

@@ -23,7 +23,7 @@ struct GlobalBuffer {
   uint64_t address = 0;
   uint64_t bytes = 0;
   std::byte *data = nullptr;
-  bool isUsers = true; ///< It was there before the run, so all that is stored in it is output.
+  bool isUsers = true;   ///< It was there before the run, so all that is stored in it is output.
   bool readOnly = false; ///< Its owner allows no write.
   /// Whether the running kernel has a way to write it. If not, reads of it cannot race.
   bool writable = true;

@@ -47,7 +47,8 @@ const GlobalMemory::Allocation &GlobalMemory::allocate(uint64_t bytes) {
   return allocation;
 }
 
-const GlobalMemory::Allocation &GlobalMemory::adopt(std::byte *data, uint64_t bytes, bool readOnly) {
+const GlobalMemory::Allocation &GlobalMemory::adopt(std::byte *data, uint64_t bytes,
+                                                    bool readOnly) {
   requireHostBytes(liveBytes + bytes, hostBytes);
   liveBytes += bytes;
   uint64_t address = nextAddress;

@@ -135,6 +135,16 @@ struct Parameter {
   bool operator==(const Parameter &) const = default;
 };
 
+/// What a host program that packs a kernel's arguments itself puts in one of them.
+enum LaunchSlot : char {
+  UserSlot = 'u',     ///< The next of Program::parameters.
+  ResultSlot = 'r',   ///< The address for the next result.
+  SuppliedSlot = 's', ///< The address of the FFTS, the locks or the workspace.
+  GridSlot = 'x',     ///< With 'y' and 'z', an i32 extent of the grid.
+  Count32Slot = 'n',  ///< The number of blocks.
+  Count64Slot = 'N',
+};
+
 struct Program {
   std::string name;
   std::string target; ///< The name of the target that it was compiled for.
@@ -147,6 +157,8 @@ struct Program {
   std::vector<Buffer> buffers;
   std::vector<Origin> origins;
   std::vector<vf::Code> vectorFunctions;
+  /// If the entry is one kernel, a LaunchSlot for each argument of that kernel.
+  std::string launchSlots;
 
   bool operator==(const Program &) const = default;
 };

@@ -21,9 +21,10 @@ public:
     auto kernels = write(program.kernels);
     auto buffers = write(program.buffers);
     auto origins = write(program.origins);
+    auto launchSlots = write(program.launchSlots);
     FinishProgramBuffer(builder,
                         stored::CreateProgram(builder, programFileVersion, name, target, parameters,
-                                              routines, kernels, buffers, origins));
+                                              routines, kernels, buffers, origins, launchSlots));
     return {reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize()};
   }
 
@@ -124,7 +125,9 @@ public:
             all<Routine>(program->routines()),
             all<Kernel>(program->kernels()),
             all<Buffer>(program->buffers()),
-            all<Origin>(program->origins())};
+            all<Origin>(program->origins()),
+            {},
+            read(program->launch_slots())};
   }
 
 private:

@@ -199,7 +199,12 @@ def test_the_traceback_ends_in_a_python_kernel(tmp_path):
     with pytest.raises(foothill.KernelError) as raised:
         foothill.compile(text, as_written=True)(floats(64), floats(64))
     last = traceback.extract_tb(raised.value.__traceback__)[-1]
-    assert (last.filename, last.lineno, last.name, last.line) == (str(script), 2, "copy", "store(y)")
+    assert (last.filename, last.lineno, last.name, last.line) == (
+        str(script),
+        2,
+        "copy",
+        "store(y)",
+    )
 
 
 def test_recordings_nest_and_keep_to_their_threads():

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from test_kernel import ADD
 
 import foothill
+
+from .test_kernel import ADD
 
 LAUNCH = f"""
 import numpy as np, foothill
@@ -84,7 +85,8 @@ def test_a_real_installation_is_shadowed_only_on_request(python, tmp_path):
 
 def test_a_script_gets_its_words_and_its_status(python, tmp_path):
     (tmp_path / "script.py").write_text(
-        LAUNCH + "import sys; launch(); print(sys.argv[1:], foothill.compile(%r).target); exit(7)" % ADD
+        LAUNCH
+        + "import sys; launch(); print(sys.argv[1:], foothill.compile(%r).target); exit(7)" % ADD
     )
     done = python("-m", "foothill", "python", "--target", "Ascend910B3", "script.py", "-q", "x")
     assert (done.returncode, done.stdout) == (7, "['-q', 'x'] Ascend910B3\n")
@@ -113,7 +115,7 @@ def test_race(npu_launches):
     foothill.compile({str(examples / "race.mlir")!r}, as_written=True)(*y, raise_on_error=False)
 """
     )
-    words = "-m pytest -q -p foothill.pytest_plugin --strict-markers".split()
+    words = ["-m", "pytest", "-q", "-p", "foothill.pytest_plugin", "--strict-markers"]
     output = python(*words, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").stdout
     assert "3 failed, 1 passed" in output
     for message in ("pass the budget of 10", "launched nothing", "read-after-write race"):

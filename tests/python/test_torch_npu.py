@@ -7,10 +7,11 @@ import io
 import pytest
 import torch
 import torch.nn.functional as F
-from test_kernel import ADD, COPY
 
 import foothill
 from foothill.arrays import view_of
+
+from .test_kernel import ADD, COPY
 
 import torch_npu  # isort: skip
 
@@ -58,7 +59,9 @@ USES = {
     "from lists": lambda x: torch.tensor(x.tolist(), device=x.device) + torch.full_like(x, 2),
     "random": lambda x: torch.manual_seed(3) and torch.randn(9, device=x.device),
     "complex": lambda x: torch.view_as_complex(x.view(12, 2)).conj().clone(),
-    "attention": lambda x: F.scaled_dot_product_attention(x[None], x[None], x[None], is_causal=True),
+    "attention": lambda x: F.scaled_dot_product_attention(
+        x[None], x[None], x[None], is_causal=True
+    ),
     "norms": lambda x: F.softmax(F.rms_norm(F.batch_norm(x, None, None, training=True), [6]), -1),
     "dlpack": lambda x: torch.from_dlpack(x) + 1,
     "in place": in_place,

@@ -126,7 +126,9 @@ def register() -> list[torch.library.Library]:
     library = torch.library.Library("aten", "IMPL", "PrivateUse1")
     for name in _WHOLE:
         packet, _, overload = name.partition(".")
-        library.impl(name, partial(_run_on_cpu, getattr(getattr(aten, packet), overload or "default")))
+        library.impl(
+            name, partial(_run_on_cpu, getattr(getattr(aten, packet), overload or "default"))
+        )
     library.impl("_copy_from", _copy)
     library.impl("resize_", _resize)
     library.impl("set_", lambda tensor: take_over(tensor, torch.empty(0, device="cpu")))
