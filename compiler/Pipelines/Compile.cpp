@@ -22,7 +22,7 @@ namespace foothill {
 namespace {
 
 /// Verifying once at the end costs far less than after each pass, and still keeps bad IR from Emit.
-LogicalResult runPasses(ModuleOp module, function_ref<void(OpPassManager &)> build) {
+LogicalResult runPasses(ModuleOp module, function_ref<void(PassManager &)> build) {
   PassManager passes(module.getContext());
   passes.enableVerifier(false);
   build(passes);
@@ -79,14 +79,21 @@ LogicalResult lowerModule(ModuleOp module, const Target &target, const CompileOp
   setTarget(module.getContext(), Target(target));
   const Target &chip = targetOf(module);
   bool scheduled = isScheduled(module);
-  if (!scheduled && failed(runPasses(module, [](OpPassManager &passes) {
+  auto run = [&](function_ref<void(OpPassManager &)> build) {
+    return runPasses(module, [&](PassManager &passes) {
+      build(passes);
+      if (options.instrument)
+        options.instrument(passes);
+    });
+  };
+  if (!scheduled && failed(run([](OpPassManager &passes) {
         buildTorchPipeline(passes);
         passes.addPass(createInlineCalls());
       })))
     return failure();
   if (options.until == Stage::HFusion)
     return success();
-  return runPasses(module, [&](OpPassManager &passes) {
+  return run([&](OpPassManager &passes) {
     if (!scheduled && isTileKernel(entryOf(module)))
       buildTileEntryPipeline(passes, options.cvPipelining);
     else if (!scheduled)

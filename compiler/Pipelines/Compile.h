@@ -6,6 +6,10 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
 namespace foothill {
 
 /// How far `lowerModule` goes.
@@ -18,6 +22,8 @@ struct CompileOptions {
   VfOptions vf;
   /// Receives an account of what was fused, the tiles chosen and what the others would have cost.
   llvm::raw_ostream *explain = nullptr;
+  /// Sees each pass manager that is about to run on the module.
+  std::function<void(mlir::PassManager &)> instrument;
 };
 
 /// Makes the function of this name the module's only entry. With no name, takes the one that is

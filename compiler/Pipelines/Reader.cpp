@@ -55,6 +55,7 @@ static void collapseWithoutUnitAxes(memref::CollapseShapeOp op, IRRewriter &rewr
 /// Rewrites the ops that only the vendor's fork of MLIR verifies.
 static void adoptForkedOps(ModuleOp module) {
   hfusion::dropImpliedBodies(module);
+  hfusion::completeShortLoads(module);
   IRRewriter rewriter(module.getContext());
   module.walk([&](Operation *op) {
     if (op->getNumOperands() != 1 || op->getNumResults() != 1)

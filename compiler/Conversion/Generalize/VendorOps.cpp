@@ -175,6 +175,11 @@ Outcome generalizeHFusionOp(Rewrite &rewrite) {
       .Case([&](ArangeOp op) {
         return generalizeArange(rewrite, op.getInit(), op.getOffset(), op.getStrides());
       })
+      .Case([&](AddOp op) {
+        return generalizeValueOp(rewrite, [&](ValueRange elements) {
+          return applyNamed(b, "add", elements, hasUnsignedType(op));
+        });
+      })
       .Case<IsInfOp, IsNanOp, IsFiniteOp, SignBitOp, HypotOp, NextAfterOp, ErfInvOp, CylBesselI0Op>(
           [&](Operation *op) {
             return generalizeValueOp(rewrite, [&](ValueRange elements) {

@@ -1,5 +1,6 @@
 #include "compiler/Dialect/HFusion/HFusion.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -29,6 +30,81 @@ static ParseResult parseResults(OpAsmParser &parser, SmallVectorImpl<Type> &type
 
 static void printResults(OpAsmPrinter &printer, Operation *, TypeRange types) {
   printer.printOptionalArrowTypeList(types);
+}
+
+static ParseResult parseGroup(OpAsmParser &parser, StringRef keyword, OperationState &state) {
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<Type> types;
+  SMLoc place = parser.getCurrentLocation();
+  return failure(parser.parseKeyword(keyword) || parser.parseLParen() ||
+                 parser.parseOperandList(operands) || parser.parseColonTypeList(types) ||
+                 parser.parseRParen() ||
+                 parser.resolveOperands(operands, types, place, state.operands));
+}
+
+/// A short load is left without its destination, which `completeShortLoads` adds.
+static ParseResult parseTransfer(OpAsmParser &parser, OperationState &state, bool isLoad) {
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SMLoc place = parser.getCurrentLocation();
+  if (parser.parseOperandList(operands) || parseAttributes(parser, state.attributes))
+    return failure();
+  int32_t inputs = 1;
+  if (operands.empty()) {
+    if (parseGroup(parser, "ins", state))
+      return failure();
+    inputs = static_cast<int32_t>(state.operands.size());
+    if (parseGroup(parser, "outs", state) || parseResults(parser, state.types))
+      return failure();
+  } else {
+    MemRefType memory;
+    if (parser.parseColonType(memory))
+      return failure();
+    Type types[] = {RankedTensorType::get(memory.getShape(), memory.getElementType()), memory};
+    if (isLoad)
+      state.addTypes(types[0]);
+    if (parser.resolveOperands(operands, ArrayRef(types).drop_front(isLoad), place, state.operands))
+      return failure();
+  }
+  state.attributes.set("operandSegmentSizes",
+                       parser.getBuilder().getDenseI32ArrayAttr(
+                           {inputs, static_cast<int32_t>(state.operands.size()) - inputs}));
+  return success();
+}
+
+template <typename Op>
+static void printTransfer(OpAsmPrinter &printer, Op op) {
+  printAttributes(printer, op, op->getAttrDictionary());
+  printer << " ins(" << op.getInputs() << " : " << op.getInputs().getTypes() << ") outs("
+          << op.getOutputs() << " : " << op.getOutputs().getTypes() << ')';
+  printResults(printer, op, op.getResultTypes());
+}
+
+ParseResult LoadOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseTransfer(parser, state, /*isLoad=*/true);
+}
+
+ParseResult StoreOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseTransfer(parser, state, /*isLoad=*/false);
+}
+
+void LoadOp::print(OpAsmPrinter &printer) { printTransfer(printer, *this); }
+void StoreOp::print(OpAsmPrinter &printer) { printTransfer(printer, *this); }
+
+void hfusion::completeShortLoads(Operation *root) {
+  root->walk([](LoadOp load) {
+    if (load->getNumOperands() != 1 || load.getProperties().operandSegmentSizes[0] != 1 ||
+        load.getProperties().operandSegmentSizes[1] != 0)
+      return;
+    Value source = load->getOperand(0);
+    auto type = dyn_cast<MemRefType>(source.getType());
+    if (!type)
+      return;
+    load.getContext()->loadDialect<memref::MemRefDialect, tensor::TensorDialect>();
+    OpBuilder builder(load);
+    load.getOutputsMutable().assign(builder.create<tensor::EmptyOp>(
+        load.getLoc(), memref::getMixedSizes(builder, load.getLoc(), source),
+        type.getElementType()));
+  });
 }
 
 static ParseResult parseChannel(OpAsmParser &parser, IntegerAttr &channel) {

@@ -17,6 +17,9 @@ LogicalResult reifyShapesOfInits(Operation *op, OpBuilder &builder,
 /// none: call this between parsing and verifying.
 void dropImpliedBodies(Operation *root);
 
+/// Gives each `hfusion.load %x : memref<..>` its empty tensor. This too comes before verifying.
+void completeShortLoads(Operation *root);
+
 } // namespace mlir::hfusion
 
 #include "compiler/Dialect/HFusion/Dialect.h.inc"

@@ -68,9 +68,23 @@ class Defaulted<EnumAttr attribute, string value>
     : DefaultValuedOptionalAttr<attribute, attribute.returnType # "::" # value>;
 defvar Cast = (ins Defaulted<TypeFnAttr, "cast_signed">:$cast);
 
-def LoadOp : NamedOp<"load", "Copies from global memory">;
-def StoreOp : NamedOp<"store", "Copies to global memory, maybe atomically",
-    (ins Defaulted<AtomicKindAttr, "NONE">:$atomic_kind), "getAtomicKind() != AtomicKind::NONE">;
+let assemblyFormat = ?, hasCustomAssemblyFormat = 1 in {
+  def LoadOp : NamedOp<"load", "Copies from global memory"> {
+    let description = "`hfusion.load %x : memref<8xf32>` is short for a load into an empty tensor.";
+  }
+  def StoreOp : NamedOp<"store", "Copies to global memory, maybe atomically",
+      (ins Defaulted<AtomicKindAttr, "NONE">:$atomic_kind), "getAtomicKind() != AtomicKind::NONE"> {
+    let description = "`hfusion.store %t, %x : memref<8xf32>` is short for a store of a tensor.";
+  }
+}
+
+def AddOp : HFusion_Op<"add", "The sum of two tensors", [Pure, SameOperandsAndResultType]> {
+  let description = "The vendor's tools lack it. It is short for `linalg.elemwise_binary`.";
+  let arguments = (ins RankedTensorOf<[AnyInteger, AnyFloat]>:$lhs, AnyRankedTensor:$rhs);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
+}
+
 def ElemwiseUnaryOp : NamedOp<"elemwise_unary", "`fun` of each element, cast to the output's type",
     !con((ins Defaulted<UnaryFnAttr, "sqrt">:$fun), Cast)>;
 def ElemwiseBinaryOp : NamedOp<"elemwise_binary", "`fun` of two tensors or scalars",
