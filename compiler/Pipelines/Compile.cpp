@@ -1,13 +1,11 @@
 #include "compiler/Pipelines/Compile.h"
 
-#include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Conversion/TorchToHFusion/Passes.h"
 #include "compiler/Cost/SimulatedCycles.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Fusion/Passes.h"
-#include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
@@ -52,12 +50,7 @@ void buildDevicePipeline(OpPassManager &passes, bool multiBuffer) {
 
 void buildGraphPipeline(OpPassManager &passes, const Target &target,
                         const CompileOptions &options) {
-  passes.addPass(createDecomposeLayoutOps({.onChip = true}));
-  passes.addPass(createGeneralize({.transfersAsCopies = true}));
-  passes.addNestedPass<func::FuncOp>(createPrepareGraph());
-  passes.addPass(createCSEPass());
-  passes.addPass(createLegalize());
-
+  buildGraphPreparation(passes);
   auto price = [&](ModuleOp kernels, bool simulate) -> FailureOr<std::vector<uint64_t>> {
     if (failed(runPasses(kernels, [&](OpPassManager &rest) {
           rest.addPass(createCSEPass());

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 DEVICE = "attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>}"
-PASSES = ["-hivm-mark-multi-buffer", "-hivm-plan-memory", "-hivm-graph-sync-solver"]
+PASSES = ["-hivm-mark-multi-buffer=enable-auto", "-hivm-plan-memory", "-hivm-graph-sync-solver"]
 WIDTH = 8192
 
 

@@ -1,8 +1,10 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Transforms/Memory/Buffers.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -25,14 +27,30 @@ bool isTransfer(Operation *op) {
 }
 
 struct MarkMultiBuffer : impl::MarkMultiBufferBase<MarkMultiBuffer> {
+  using Base::Base;
+
+  unsigned slotsFor(Operation *allocation, SlotLimit coreLimit) const {
+    if (auto workspace = dyn_cast<memref_ext::AllocWorkspaceOp>(allocation))
+      return onlyLocal || !workspace.getOffset().empty() ? 1 : workspaceSlots;
+    Space space = hivm::spaceOf(allocation->getResult(0).getType());
+    bool isSpared = (space == Space::L0C && localLimit == SlotLimit::NoL0C) ||
+                    coreLimit == (space == Space::UB ? SlotLimit::OnlyCube : SlotLimit::OnlyVector);
+    return isOnChipAllocation(allocation) && !isSpared ? 2 : 1;
+  }
+
   void runOnOperation() override {
-    if (!runsOnDevice(getOperation()))
+    if (!enableAuto || !runsOnDevice(getOperation()))
       return;
+    bool limitsCores =
+        mixLimit != SlotLimit::None &&
+        (getOperation()->hasAttr(hivm::TPartOfMixAttr::name) || isMixed(getOperation()));
     SetVector<Value> transferred;
     DenseSet<Value> marked;
     getOperation().walk([&](Operation *op) {
       if (isa<annotation::MarkOp>(op) && op->hasAttr(multiBufferAttrName))
         marked.insert(stripViews(op->getOperand(0)));
+      else if (isa<memref_ext::AllocWorkspaceOp>(op))
+        transferred.insert(op->getResult(0));
       else if (isTransfer(op))
         for (Value operand : op->getOperands())
           transferred.insert(stripViews(operand));
@@ -40,12 +58,13 @@ struct MarkMultiBuffer : impl::MarkMultiBufferBase<MarkMultiBuffer> {
     OpBuilder builder(&getContext());
     for (Value buffer : transferred) {
       Operation *op = buffer.getDefiningOp();
-      if (!op || !isOnChipAllocation(op) || !loopBodyAround(op) || marked.contains(buffer) ||
+      unsigned slots = op ? slotsFor(op, limitsCores ? mixLimit : SlotLimit::None) : 1;
+      if (slots < 2 || !loopBodyAround(op) || marked.contains(buffer) ||
           loopBodyAround(op)->getParentOp()->hasAttr(unrolledAttrName))
         continue;
       builder.setInsertionPointAfter(op);
       auto mark = builder.create<annotation::MarkOp>(op->getLoc(), buffer);
-      mark->setAttr(multiBufferAttrName, builder.getI32IntegerAttr(2));
+      mark->setAttr(multiBufferAttrName, builder.getI32IntegerAttr(slots));
       mark->setAttr(automaticAttrName, builder.getUnitAttr());
     }
   }
@@ -141,7 +160,10 @@ struct EnableMultiBuffer : impl::EnableMultiBufferBase<EnableMultiBuffer> {
 void buildMemoryPipeline(OpPassManager &manager, bool multiBuffer, bool keepSlots) {
   manager.addNestedPass<func::FuncOp>(createSinkAllocations());
   if (multiBuffer)
-    manager.addNestedPass<func::FuncOp>(createMarkMultiBuffer());
+    manager.addNestedPass<func::FuncOp>(createMarkMultiBuffer({.enableAuto = true,
+                                                               .onlyLocal = true,
+                                                               .localLimit = SlotLimit::None,
+                                                               .mixLimit = SlotLimit::None}));
   manager.addPass(createPlanMemory({.keepSlots = keepSlots}));
 }
 

@@ -33,6 +33,13 @@ bool collectAddresses(Value address, SmallVectorImpl<int64_t> &addresses) {
   return constant.has_value();
 }
 
+/// The other elementwise ops work in place too, but the vendor's manual does not promise it.
+bool isInPlaceByISA(hivm::ElementwiseOpInterface op) {
+  using namespace hivm;
+  return isa<VAddOp, VSubOp, VMulOp, VMinOp, VMaxOp, VAndOp, VOrOp>(*op) &&
+         op.getBroadcast().empty();
+}
+
 /// Plans one memory of one function.
 class Planner {
 public:
@@ -41,7 +48,8 @@ public:
       : function(function), space(space), allocations(allocations), flow(flow),
         positions(positions), used(allocations.size()) {}
 
-  LogicalResult describe(const Carriers &carriers, const DenseSet<Operation *> &alternating) {
+  LogicalResult describe(const Carriers &carriers, const DenseSet<Operation *> &alternating,
+                         bool inPlaceAsISA) {
     const MemorySpec &memory = targetOf(function).memory(space);
     problem.capacity = memory.bytes;
     problem.bankStride = space == Space::UB ? blocksPerRepeat * memory.alignment : 0;
@@ -59,7 +67,9 @@ public:
       Block *body = loopBodyAround(allocation);
       buffer.loop = body ? positions.of(body->getParentOp()) : buffer.live;
     }
-    function.walk([&](hivm::ElementwiseOpInterface op) { relateOperands(op); });
+    function.walk([&](hivm::ElementwiseOpInterface op) {
+      relateOperands(op, !inPlaceAsISA || isInPlaceByISA(op));
+    });
     return success();
   }
 
@@ -204,7 +214,7 @@ private:
     return success();
   }
 
-  void relateOperands(hivm::ElementwiseOpInterface op) {
+  void relateOperands(hivm::ElementwiseOpInterface op, bool mayBeInPlace) {
     SmallVector<size_t, 2> results = buffersOf(op.getDst().front()), read;
     int here = positions.of(op).first;
     for (Value source : op.getSrc()) {
@@ -218,8 +228,8 @@ private:
         return !llvm::is_contained(buffersOf(operand), sources[0]) ||
                (indices.contains(stripViews(operand)) && worksInPlace(op, operand));
       };
-      if (indices.contains(stripViews(op.getDst().front())) && results[0] != sources[0] &&
-          problem.buffers[sources[0]].live.last == here &&
+      if (mayBeInPlace && indices.contains(stripViews(op.getDst().front())) &&
+          results[0] != sources[0] && problem.buffers[sources[0]].live.last == here &&
           problem.buffers[results[0]].live.first == here && llvm::all_of(op.getSrc(), allows))
         problem.inPlace.emplace_back(sources[0], results[0]);
     }
@@ -274,6 +284,11 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
   void runOnOperation() override {
     bool anyToPlan = false;
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (mode == PlanMode::Workspace) {
+        if (runsOnDevice(function) && failed(planBlockWorkspace(function, reusesWorkspace)))
+          signalPassFailure();
+        continue;
+      }
       bool allocates =
           function.walk([](Operation *op) { return WalkResult(failure(isOnChipAllocation(op))); })
               .wasInterrupted();
@@ -302,7 +317,7 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
     std::vector<Planner> planners;
     for (auto &[space, ops] : allocations) {
       Planner &planner = planners.emplace_back(function, space, ops, flow, positions);
-      if (failed(planner.describe(carriers, *alternating)) ||
+      if (failed(planner.describe(carriers, *alternating, inPlaceAsISA)) ||
           failed(planner.solve(keepSlots, keepApart)))
         return failure();
     }

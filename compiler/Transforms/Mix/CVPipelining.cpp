@@ -113,18 +113,49 @@ SmallVector<Node> stageEarly(Block &block) {
   return nodes;
 }
 
-/// Hand-offs are made as early as they can be, and all else as late, so that little is live.
-void sortByStage(Block &block) {
-  SmallVector<Node> nodes = stageEarly(block);
+/// The elements that the vector unit goes through.
+int64_t vectorWorkOf(Operation *op) {
+  int64_t elements = 0;
+  if (isa<linalg::LinalgOp, hivm::ElementwiseOpInterface, hivm::VReduceOp>(op))
+    for (Type operand : op->getOperandTypes())
+      if (auto type = dyn_cast<TensorType>(operand); type && type.hasStaticShape())
+        elements = std::max(elements, type.getNumElements());
+  return elements;
+}
+
+/// Gives the vector work of each stage. If that of an earlier try is given, work moves to a stage
+/// that has some, but less.
+std::map<unsigned, int64_t> stageLate(MutableArrayRef<Node> nodes, ArrayRef<Node> earlierTry = {},
+                                      std::map<unsigned, int64_t> busy = {}) {
   constexpr unsigned unneeded = std::numeric_limits<unsigned>::max();
   SmallVector<unsigned> neededAt(nodes.size(), unneeded);
   for (size_t position = nodes.size(); position-- > 0;) {
     Node &node = nodes[position];
+    unsigned earliest = node.stage;
     if (!node.handsOff && neededAt[position] != unneeded)
       node.stage = neededAt[position];
+    int64_t work = vectorWorkOf(node.op);
+    if (!earlierTry.empty() && work != 0) {
+      busy[earlierTry[position].stage] -= work;
+      for (unsigned stage = node.stage; stage-- > earliest;)
+        if (busy[stage] != 0 && busy[stage] < busy[node.stage])
+          node.stage = stage;
+    }
+    busy[node.stage] += work;
     for (unsigned earlier : node.predecessors)
       neededAt[earlier] = std::min(neededAt[earlier], node.stage);
   }
+  return busy;
+}
+
+/// Hand-offs are made as early as they can be, and all else as late, so that little is live.
+void sortByStage(Block &block, bool balances) {
+  SmallVector<Node> nodes = stageEarly(block), late = nodes;
+  std::map<unsigned, int64_t> busy = stageLate(late);
+  if (balances)
+    stageLate(nodes, late, std::move(busy));
+  else
+    nodes = std::move(late);
   std::ranges::stable_sort(nodes, {}, &Node::stage);
   for (Node &node : nodes)
     node.op->moveBefore(block.getTerminator());
@@ -190,7 +221,7 @@ struct CVPipelining : impl::CVPipeliningBase<CVPipelining> {
     });
     for (scf::ForOp loop : loops)
       for (unsigned group = depth; group > 1; group /= 2)
-        sortByStage(*unrollInFront(loop, group).getBody());
+        sortByStage(*unrollInFront(loop, group).getBody(), balances);
     if (!loops.empty())
       dropDeadCode(getOperation());
   }

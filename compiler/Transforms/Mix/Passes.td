@@ -24,7 +24,12 @@ def CVPipelining : Pass<"cv-pipelining", "mlir::func::FuncOp"> {
     on. Dependences are kept, so a loop whose first hand-off needs the last of the iteration before
     gains nothing.
   }];
-  let options = [Option<"depth", "depth", "unsigned", "4", "The iterations that are in flight">];
+  let options = [
+    Option<"depth", "depth", "unsigned", "4", "The iterations that are in flight">,
+    Option<"balances", "enable-auto-balance", "bool", "false",
+           "Give vector work that could be done in several stages to the least busy one, at the "
+           "price of buffers that live longer">
+  ];
   let dependentDialects = dialects;
 }
 

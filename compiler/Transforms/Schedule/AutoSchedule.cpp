@@ -1,13 +1,18 @@
+#include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Transforms/Fusion/Passes.h"
+#include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Schedule/HostLowering.h"
 #include "compiler/Transforms/Schedule/Launch.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -71,10 +76,28 @@ bool alwaysLaunches(Block &block) {
   });
 }
 
+Target withFewerCores(Target target, unsigned blocks, func::FuncOp graph) {
+  if (blocks == 0 || blocks >= target.vectorCores)
+    return target;
+  bool multiplies =
+      graph.walk([](linalg::ContractionOpInterface) { return WalkResult::interrupt(); })
+          .wasInterrupted();
+  unsigned perBlock = multiplies ? target.vectorCoresPerBlock() : 1;
+  target.cubeCores = multiplies ? std::min(blocks, target.cubeCores) : blocks;
+  target.vectorCores = target.cubeCores * perBlock;
+  return target;
+}
+
 struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
   explicit AutoSchedule(ScheduleOptions options) : options(std::move(options)) {}
 
   void runOnOperation() override {
+    if (!options.price) {
+      OpPassManager preparation(ModuleOp::getOperationName());
+      buildGraphPreparation(preparation);
+      if (failed(runPipeline(preparation, getOperation())))
+        return signalPassFailure();
+    }
     auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
     llvm::erase_if(functions, [](func::FuncOp function) { return function.isExternal(); });
     if (functions.size() > 1)
@@ -94,7 +117,8 @@ struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
     hacc::setKind(entry, hacc::HACCFuncType::HOST);
     passBuffers(entry);
     schedule::Tuner tuner(entry.getName(), options);
-    if (failed(schedule::HostLowering(entry, targetOf(entry), tuner).run()))
+    Target target = withFewerCores(targetOf(entry), blockDim, entry);
+    if (failed(schedule::HostLowering(entry, target, tuner).run()))
       return signalPassFailure();
 
     // On a device, an entry is a task of at least one kernel, even when there is nothing to
@@ -109,6 +133,14 @@ struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
 };
 
 } // namespace
+
+void buildGraphPreparation(OpPassManager &passes) {
+  passes.addPass(createDecomposeLayoutOps({.onChip = true}));
+  passes.addPass(createGeneralize({.transfersAsCopies = true}));
+  passes.addNestedPass<func::FuncOp>(createPrepareGraph());
+  passes.addPass(createCSEPass());
+  passes.addPass(createLegalize());
+}
 
 std::unique_ptr<Pass> createAutoSchedule(const ScheduleOptions &options) {
   return std::make_unique<AutoSchedule>(options);

@@ -13,6 +13,9 @@ struct ScheduleOptions {
   llvm::raw_ostream *explain = nullptr;
 };
 
+/// Adds to a module's pass manager what brings a graph to the form that the scheduler takes.
+void buildGraphPreparation(mlir::OpPassManager &passes);
+
 std::unique_ptr<mlir::Pass> createAutoSchedule(const ScheduleOptions &options);
 
 #define GEN_PASS_DECL

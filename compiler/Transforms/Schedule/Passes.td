@@ -8,8 +8,12 @@ def AutoSchedule : Pass<"hfusion-auto-schedule", "mlir::ModuleOp"> {
     kernels get buffers in GM, of which slices and reshapes are views. Control flow stays on the
     host.
 
-    Run alone, it chooses tiles by formula. The compiler's driver also has the best few simulated.
+    Run alone, it first runs those passes itself, and chooses tiles by formula. The compiler's
+    driver also has the best few simulated.
   }];
+  let options = [Option<"blockDim", "block-dim", "unsigned", "0",
+                        "The most blocks of a launch, or 0 for all. In a graph with matrix "
+                        "products, it counts cube cores, each with its vector cores">];
   let constructor = "foothill::createAutoSchedule({})";
   let dependentDialects = [
     "mlir::annotation::AnnotationDialect", "mlir::arith::ArithDialect",

@@ -48,6 +48,8 @@ struct Deferred {
 struct Summary {
   std::set<Use> uses;
   std::set<Deferred> deferred;
+  /// For each lane, those whose work after the step follows its work before the step.
+  std::array<LaneSet, laneCount> followers{};
 };
 
 using Overlaps = std::vector<std::vector<Overlap>>;
@@ -141,6 +143,8 @@ private:
       deferConflicts(part, whole);
       whole.uses.merge(part.uses);
       whole.deferred.merge(part.deferred);
+      if (!isArm)
+        whole.followers = part.followers;
     }
     return whole;
   }
@@ -205,8 +209,16 @@ private:
               !(timeline.followers(only(need->from) | need->finishedFor, need->source + 1) &
                 (only(need->to) | need->startsAfter)))
             meet(timeline, *need, step, again, rotor);
-      timeline.pass(sequence.steps[step]);
+      pass(timeline, step);
     }
+  }
+
+  void pass(Timeline &timeline, int step) const {
+    for (Lane from = 0; problem.rules.loopsRun && from < laneCount; ++from)
+      for (Lane to = 0; to < laneCount; ++to)
+        if (parts[step].followers[from] & only(to))
+          timeline.add({.from = from, .to = to}, timeline.time());
+    timeline.pass(sequence.steps[step]);
   }
 
   void runAgain(Timeline timeline, const Needs &needs, int rotor) {
@@ -279,8 +291,10 @@ private:
         use.startsAfter |= timeline.awaited(only(use.access.lane) | use.startsAfter);
         uses.emplace_back(use, step);
       }
-      timeline.pass(sequence.steps[step]);
+      pass(timeline, step);
     }
+    for (Lane from = 0; problem.rules.loopsRun && from < laneCount; ++from)
+      summary.followers[from] = timeline.followers(only(from), 0);
     for (auto [use, step] : uses) {
       use.finishedFor |= timeline.followers(only(use.access.lane) | use.finishedFor, step + 1);
       summary.uses.insert(use);

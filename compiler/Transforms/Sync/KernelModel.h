@@ -17,6 +17,7 @@ public:
   KernelModel(mlir::func::FuncOp function, Between between);
 
   const Problem &problem() const { return model; }
+  void assumeLoopsRun(bool assumed) { model.rules.loopsRun = assumed; }
   void insert(const std::vector<Insertion> &insertions);
   /// Adds the `dcci` ops that scalar accesses to GM need. It comes after `insert`, as they belong
   /// between an access and its flags.

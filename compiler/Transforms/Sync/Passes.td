@@ -1,5 +1,9 @@
 include "mlir/Pass/PassBase.td"
 
+defvar aliveLoops = Option<"assumeAliveLoops", "assume-alive-loops", "bool", "false",
+                           "Let the flags inside a loop stand in for those around it, which is "
+                           "right only if every loop runs at least once">;
+
 class PipeSyncPass<string name> : Pass<name, "mlir::func::FuncOp"> {
   let summary = "Orders the pipes of one core with flags and barriers";
   let description = [{
@@ -11,7 +15,10 @@ class PipeSyncPass<string name> : Pass<name, "mlir::func::FuncOp"> {
   }];
   let options = [
     Option<"syncMode", "sync-mode", "std::string", [{"normal"}],
-           "`normal`, or `barrier-all` for a barrier on all pipes between any two accesses">
+           "`normal`, or `barrier-all` for a barrier on all pipes between any two accesses">,
+    Option<"enableUnitFlag", "enable-unit-flag", "bool", "false",
+           "Order products and their fixpipe by unit flags, where the last product is sure to run">,
+    aliveLoops
   ];
   let dependentDialects = ["mlir::arith::ArithDialect", "mlir::hivm::HIVMDialect"];
 }
@@ -24,7 +31,15 @@ def InjectBlockSync : Pass<"hivm-inject-block-sync", "mlir::func::FuncOp"> {
     Works on a mixed function before it is split. Adds `sync_block_set` and `sync_block_wait` for
     each conflict between the two kinds of core, and holds back a producer before its counter could
     overflow. It leaves alone a function that already has such flags, and does not order the two
-    vector cores, or two blocks, against each other.
+    vector cores, or two blocks, against each other. A mixed function that takes an FFTS address
+    gets `set_ffts_base_addr`.
   }];
+  let options = [
+    Option<"blockAllSync", "block-all-sync", "bool", "false",
+           "Make the cores meet after every access to GM">,
+    aliveLoops,
+    Option<"disableAutoInject", "disable-auto-inject-block-sync", "bool", "false",
+           "Add no flags, only `set_ffts_base_addr`">
+  ];
   let dependentDialects = ["mlir::arith::ArithDialect", "mlir::hivm::HIVMDialect"];
 }

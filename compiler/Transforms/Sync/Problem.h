@@ -68,6 +68,7 @@ struct Rules {
   std::array<std::array<IdSet, laneCount>, laneCount> ids{};
   /// Whether a flag may stay raised while other steps run.
   bool lastingFlags = true;
+  bool loopsRun = false; ///< Whether every loop is taken to run at least once.
   /// If not 0, flags are counters that hold this many sets, and all pairs draw on `sharedIds`.
   unsigned counterLimit = 0;
   IdSet sharedIds = 0;

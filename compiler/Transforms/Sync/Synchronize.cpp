@@ -1,4 +1,5 @@
 #include "compiler/Transforms/Sync/Synchronize.h"
+#include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Sync/KernelModel.h"
 #include "compiler/Transforms/Sync/Passes.h"
@@ -61,7 +62,9 @@ struct PipeSyncPass : Base {
       return;
     // The work under a lock must be over before another block gets it.
     function.walk([](hivm::SyncBlockUnlockOp unlock) { fenceBefore(unlock); });
-    sync::orderPipes(function, mode == "barrier-all");
+    if (this->enableUnitFlag)
+      sync::addUnitFlags(function, this->assumeAliveLoops);
+    sync::orderPipes(function, mode == "barrier-all", this->assumeAliveLoops);
     if (anyOp(function, touchesBuffers))
       function.walk([](func::ReturnOp exit) { fenceBefore(exit); });
   }
@@ -76,6 +79,8 @@ struct GraphSyncSolver : PipeSyncPass<impl::GraphSyncSolverBase<GraphSyncSolver>
 };
 
 struct InjectBlockSync : impl::InjectBlockSyncBase<InjectBlockSync> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     auto joinsCubeAndVector = [](Operation *op) {
@@ -88,14 +93,54 @@ struct InjectBlockSync : impl::InjectBlockSyncBase<InjectBlockSync> {
                           [](Type type) { return hivm::spaceOf(type) > Space::UB; });
     };
     if (!runsOnDevice(function) || function->hasAttr("hivm.part_of_mix") ||
-        !anyOp(function, usesCube) || anyOp(function, joinsCubeAndVector))
+        !anyOp(function, usesCube))
       return;
-    if (failed(orderCores(function)))
-      signalPassFailure();
+    if (!disableAutoInject && !anyOp(function, joinsCubeAndVector)) {
+      if (blockAllSync)
+        meetAfterEachTransfer(function);
+      else if (failed(orderCores(function)))
+        return signalPassFailure();
+    }
+    Value address = hacc::findArgument(function, hacc::KernelArgType::kFFTSBaseAddr);
+    if (address && address.getType().isSignlessInteger(64) &&
+        (disableAutoInject || anyOp(function, joinsCubeAndVector)) &&
+        !anyOp(function, llvm::IsaPred<hivm::SetFFTSBaseAddrOp>))
+      OpBuilder::atBlockBegin(&function.front())
+          .create<hivm::SetFFTSBaseAddrOp>(function.getLoc(), address);
   }
 
-  static LogicalResult orderCores(func::FuncOp function) {
+  /// The cores meet before an op as well if it writes into the other's memory.
+  static void meetAfterEachTransfer(func::FuncOp function) {
+    KernelModel(function, KernelModel::Between::Cores).keepScalarCacheCoherent();
+    SetVector<Operation *> places;
+    function.walk([&](Operation *op) {
+      auto touches = [&](Space space) {
+        return llvm::any_of(op->getOperandTypes(),
+                            [&](Type type) { return hivm::spaceOf(type) == space; });
+      };
+      bool isDirect = touches(Space::UB) && (touches(Space::L1) || touches(Space::L0C));
+      if (!touchesBuffers(op) || !(isDirect || touches(Space::GM)))
+        return;
+      if (isDirect)
+        places.insert(op);
+      Operation *next = op->getNextNode();
+      places.insert(isa<hivm::DCCIOp>(next) ? next->getNextNode() : next);
+    });
+    using enum hivm::TCoreType;
+    for (Operation *next : places) {
+      fenceBefore(next);
+      ImplicitLocOpBuilder builder(next->getLoc(), next);
+      for (auto [id, setter, pipe, waiter] :
+           {std::tuple(0, CUBE, Pipe::FIX, VECTOR), std::tuple(1, VECTOR, Pipe::MTE3, CUBE)}) {
+        builder.create<hivm::SyncBlockSetOp>(setter, pipe, Pipe::S, builder.getI64IntegerAttr(id));
+        builder.create<hivm::SyncBlockWaitOp>(waiter, pipe, Pipe::S, builder.getI64IntegerAttr(id));
+      }
+    }
+  }
+
+  LogicalResult orderCores(func::FuncOp function) {
     KernelModel model(function, KernelModel::Between::Cores);
+    model.assumeLoopsRun(assumeAliveLoops);
     std::vector<sync::Edge> edges = sync::findEdges(model.problem());
     if (edges.empty())
       return success();
@@ -119,7 +164,7 @@ struct InjectBlockSync : impl::InjectBlockSyncBase<InjectBlockSync> {
 
 } // namespace
 
-void sync::orderPipes(func::FuncOp function, bool barrierAll) {
+void sync::orderPipes(func::FuncOp function, bool barrierAll, bool loopsRun) {
   barrierAll |= isUnstructured(function);
   SmallVector<Operation *> fenced;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -132,6 +177,7 @@ void sync::orderPipes(func::FuncOp function, bool barrierAll) {
   llvm::for_each(fenced, fenceBefore);
 
   KernelModel model(function, KernelModel::Between::Pipes);
+  model.assumeLoopsRun(loopsRun);
   if (!barrierAll)
     model.insert(*assignFlags(model.problem(), findEdges(model.problem())));
   model.keepScalarCacheCoherent();

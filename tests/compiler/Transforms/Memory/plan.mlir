@@ -1,4 +1,4 @@
-// RUN: foothill-opt %s -hivm-sink-allocations -hivm-mark-multi-buffer -hivm-plan-memory | FileCheck %s
+// RUN: foothill-opt %s -hivm-sink-allocations -hivm-mark-multi-buffer=enable-auto -hivm-plan-memory | FileCheck %s
 // RUN: foothill run %s --entry chain --verify
 // RUN: foothill run %s --entry in_place --verify
 // RUN: foothill run %s --entry hoisted --verify

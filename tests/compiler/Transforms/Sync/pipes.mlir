@@ -1,4 +1,4 @@
-// RUN: foothill-opt %s -hivm-mark-multi-buffer -hivm-plan-memory -hivm-graph-sync-solver -cse -o %t
+// RUN: foothill-opt %s -hivm-mark-multi-buffer=enable-auto -hivm-plan-memory -hivm-graph-sync-solver -cse -o %t
 // RUN: FileCheck %s --implicit-check-not=_flag --implicit-check-not=pipe_barrier --input-file=%t
 // A second run finds nothing to add.
 // RUN: foothill-opt %t -hivm-inject-sync | diff - %t
