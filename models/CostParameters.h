@@ -25,7 +25,8 @@ struct CostParameters {
   std::shared_ptr<const vf::Parameters> vf; ///< Null unless the target is register-based.
   unsigned queueDepth = 1;                  ///< The instructions that may wait at a pipe.
   unsigned requestBytes = 1;                ///< The most that one request to GM carries.
-  double dirtyShare = 0;                    ///< The part of a full L2 that may stay dirty.
+  unsigned l2Ways = 1;
+  unsigned l2FillBytes = 1; ///< What L2 fetches for a miss.
 };
 
 } // namespace foothill

@@ -119,7 +119,8 @@ CostParameters readCosts(SettingsReader &reader, bool registerBased) {
   costs.banks.spanBytes = reader.integer("banks.span_kib", 0, 16 * kib) * kib;
   costs.queueDepth = reader.integer("scalar.queue_depth", 1, kib);
   costs.requestBytes = reader.powerOfTwo("dma.request_bytes", 64 * kib);
-  costs.dirtyShare = reader.number("l2_dirty_share", 0, 1);
+  costs.l2Ways = reader.integer("l2_ways", 1, kib * kib);
+  costs.l2FillBytes = reader.powerOfTwo("l2_fill_bytes", 8 * kib);
   if (registerBased || !reader.keysUnder("vf.").empty())
     costs.vf = std::make_shared<vf::Parameters>(readVfParameters(reader));
   return costs;

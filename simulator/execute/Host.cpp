@@ -15,6 +15,8 @@ public:
       : run(run), core(run, run.routines[0], {.track = run.trackOf(0)}, run.findings, prints) {
     if (run.options.timing)
       chip.emplace(run.target, run.program, run.options.trace);
+    if (chip && run.rerun.l2)
+      chip->shareL2(*run.rerun.l2);
   }
 
   SimulationResult execute(std::span<const uint64_t> parameters) {

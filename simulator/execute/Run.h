@@ -15,6 +15,10 @@ class Call;
 class Machine;
 } // namespace foothill::vf
 
+namespace foothill {
+class L2Contents;
+} // namespace foothill
+
 namespace foothill::execute {
 
 using namespace checker;
@@ -35,6 +39,8 @@ struct Rerun {
   bool stopOnError = false;
   /// Told of each SetFlag with the WaitFlag that takes it, and of each Barrier with itself.
   std::function<void(const Instruction &, const Instruction &)> observeSync;
+  /// Carries the contents of L2 from one run to the next.
+  std::shared_ptr<L2Contents> *l2 = nullptr;
 };
 
 struct Run {

@@ -19,7 +19,16 @@ SimulationResult simulate(const Program &program, const Target &target, GlobalMe
   const bool repeats = options.check && options.warnRedundantSync;
   const GlobalMemory layout = repeats ? memory : GlobalMemory();
   LoadTape tape;
-  const Rerun first{.tape = repeats ? &tape : nullptr};
+  std::shared_ptr<L2Contents> l2;
+  if (options.warm && options.timing) {
+    GlobalMemory sameBuffers = memory;
+    const SimulationOptions rehearsal{
+        .values = false, .check = false, .maxInstructions = options.maxInstructions};
+    const Rerun warming{.l2 = &l2};
+    Run run(program, target, sameBuffers, rehearsal, warming);
+    runHost(run, parameters);
+  }
+  const Rerun first{.tape = repeats ? &tape : nullptr, .l2 = &l2};
   Run run(program, target, memory, options, first);
   SimulationResult result = runHost(run, parameters);
   if (repeats && !result.report.hasErrors())

@@ -18,6 +18,9 @@ struct SimulationOptions {
   bool values = true; ///< If off, only the values that a branch or an address needs are computed.
   bool check = true;
   bool timing = true;
+  /// Time a second run, which finds L2 as the first left it. Where values steer the kernel, both
+  /// runs change memory.
+  bool warm = false;
   bool warnRedundantSync = false;
   Schedule schedule = Schedule::InOrder;
   uint64_t seed = 0;

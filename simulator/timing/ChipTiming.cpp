@@ -19,14 +19,15 @@ using PipeSums = std::array<PipeModule::Totals, pipeCount>;
 
 struct ChipTiming::State {
   State(const Target &target)
-      : target(target), contents(target.l2Bytes, target.costs->dirtyShare) {}
+      : target(target), contents(std::make_shared<L2Contents>(target.l2Bytes, target.costs->l2Ways,
+                                                              target.costs->l2FillBytes)) {}
 
   /// Adds the cores' totals to `timing`, and returns them by pipe.
   PipeSums collect(const Chip &chip);
   void addBound(const Chip &chip, const PipeSums &sums);
 
   const Target &target;
-  L2Contents contents;
+  std::shared_ptr<L2Contents> contents;
   std::optional<Trace> trace;
   Timing timing;
   std::array<Cycles, enumCount<Limit>> bounds{}; ///< Each launch's, under what set it.
@@ -59,9 +60,12 @@ PipeSums ChipTiming::State::collect(const Chip &chip) {
 
 void ChipTiming::State::addBound(const Chip &chip, const PipeSums &sums) {
   Cycles fixed = chip.startOfBlock(0);
+  unsigned laterRounds = chip.lastStartedBlock / chip.launch.slots;
+  Cycles starting = std::max(chip.startOfBlock(chip.lastStartedBlock) - fixed,
+                             laterRounds * target.costs->nextBlockCycles);
   std::array<Cycles, enumCount<Limit>> least{
-      chip.startOfBlock(chip.lastStartedBlock) - fixed, chip.memory.bandwidth.busyCycles(),
-      chip.l2.bandwidth.busyCycles(), sums[static_cast<size_t>(Pipe::V)].work / target.vectorCores,
+      starting, chip.memory.bandwidth.busyCycles(), chip.l2.bandwidth.busyCycles(),
+      sums[static_cast<size_t>(Pipe::V)].work / target.vectorCores,
       sums[static_cast<size_t>(Pipe::M)].work / target.cubeCores};
   auto largest = std::ranges::max_element(least);
   bounds[largest - least.begin()] += *largest;
@@ -76,12 +80,18 @@ ChipTiming::ChipTiming(const Target &target, const Program &program, std::ostrea
 
 ChipTiming::~ChipTiming() = default;
 
+void ChipTiming::shareL2(std::shared_ptr<L2Contents> &contents) {
+  if (!contents)
+    contents = state->contents;
+  state->contents = contents;
+}
+
 void ChipTiming::run(const LaunchShape &launch, TimingFeed &feed) {
   Trace *trace = state->trace ? &*state->trace : nullptr;
   if (trace)
     trace->beginLaunch(state->timing.cycles);
   Simulation simulation;
-  Chip chip("chip", state->target, launch, feed, state->contents, trace);
+  Chip chip("chip", state->target, launch, feed, *state->contents, trace);
   do
     simulation.run();
   while (std::ranges::any_of(chip.locks, [](auto &lock) { return lock.second.admitLowest(); }));

@@ -8,6 +8,8 @@
 
 namespace foothill {
 
+class L2Contents;
+
 /// How a launch sits on the chip. A slot is the cores of one block: the cube core if the kernel has
 /// one, then its vector cores. Slot s runs blocks s, s + slots, and so on. Cores count through the
 /// slots in order.
@@ -41,6 +43,9 @@ public:
   /// Writes a Chrome trace to `trace`, if given.
   ChipTiming(const Target &target, const Program &program, std::ostream *trace = nullptr);
   ~ChipTiming();
+
+  /// Goes on with the L2 that an earlier run left in `contents`, or leaves its own there.
+  void shareL2(std::shared_ptr<L2Contents> &contents);
 
   /// Simulates a launch until every core has finished or waits for ever.
   void run(const LaunchShape &launch, TimingFeed &feed);

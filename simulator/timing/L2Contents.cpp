@@ -11,15 +11,29 @@ namespace {
 constexpr uint64_t pageSectors = 64;
 constexpr uint64_t epochsPerCapacity = 64;
 
+/// The finaliser of SplitMix64. The chip's own hash is not public.
+uint64_t scatter(uint64_t value) {
+  value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+  value = (value ^ value >> 27) * 0x94d049bb133111eb;
+  return value ^ value >> 31;
+}
+
 } // namespace
 
-L2Contents::L2Contents(uint64_t capacityBytes, double dirtyShare)
-    : capacity(capacityBytes / sectorBytes), dirtyAllowance(capacity * dirtyShare) {}
+L2Contents::L2Contents(uint64_t capacityBytes, unsigned ways, unsigned fillBytes)
+    : capacity(capacityBytes / sectorBytes),
+      sets(std::max<uint64_t>(1, capacity / pageSectors / ways)),
+      setCapacity(std::max(pageSectors, capacity / sets.size())),
+      fillSectors(std::max<uint64_t>(1, fillBytes / sectorBytes)),
+      fillStarts(~uint64_t{0} / (~uint64_t{0} >> (pageSectors - fillSectors))) {}
 
 void L2Contents::selectChunk(uint64_t index) {
   std::unique_ptr<Chunk> &chunk = chunks[index];
-  if (!chunk)
+  if (!chunk) {
     chunk = std::make_unique<Chunk>();
+    for (uint64_t page = 0; page < chunkPages; ++page)
+      (*chunk)[page].set = (scatter(index * chunkPages + page) >> 32) * sets.size() >> 32;
+  }
   lastChunkIndex = index;
   lastChunk = chunk.get();
 }
@@ -31,10 +45,31 @@ inline L2Contents::Page &L2Contents::pageAt(uint64_t index) {
 }
 
 inline void L2Contents::markUsed(Page &page) {
-  if (page.epoch != epoch) [[unlikely]] {
-    page.epoch = epoch;
-    uses.push_back({&page, epoch});
-  }
+  if (page.epoch != epoch) [[unlikely]]
+    makeNewest(page);
+}
+
+void L2Contents::makeNewest(Page &page) {
+  if (page.epoch != 0)
+    unlink(page);
+  Set &set = sets[page.set];
+  page.epoch = epoch;
+  page.older = set.newest;
+  page.newer = nullptr;
+  (set.newest ? set.newest->newer : set.oldest) = &page;
+  set.newest = &page;
+}
+
+void L2Contents::unlink(Page &page) {
+  Set &set = sets[page.set];
+  (page.older ? page.older->newer : set.oldest) = page.newer;
+  (page.newer ? page.newer->older : set.newest) = page.older;
+}
+
+uint64_t L2Contents::widenToFills(uint64_t sectors) const {
+  for (unsigned shift = 1; shift < fillSectors; shift *= 2)
+    sectors |= sectors >> shift;
+  return (sectors & fillStarts) * (~uint64_t{0} >> (pageSectors - fillSectors));
 }
 
 void L2Contents::accessRows(uint64_t address, uint64_t bytes, uint64_t rows, int64_t stride,
@@ -69,59 +104,42 @@ void L2Contents::access(uint64_t address, uint64_t bytes, bool isWrite, bool byp
     Page &page = pageAt(sector / pageSectors);
     sector += count;
     uint64_t absent = sectors & ~page.valid;
-    if (!isWrite && absent != 0)
+    if (!isWrite && absent != 0) {
+      traffic.missed += std::popcount(absent);
+      if (!bypass)
+        absent = widenToFills(absent) & ~page.valid;
       traffic.fetched += std::popcount(absent);
+    }
     if (bypass) {
       traffic.writtenBack += isWrite ? count : 0;
       continue;
     }
     markUsed(page);
-    if (isWrite) {
-      if (page.dirty == 0)
-        dirtied.push_back(&page);
-      dirty += std::popcount(sectors & ~page.dirty);
+    if (isWrite)
       page.dirty |= sectors;
-    }
     if (absent != 0)
       allocate(page, absent, traffic);
   }
 }
 
 void L2Contents::allocate(Page &page, uint64_t sectors, Traffic &traffic) {
+  Set &set = sets[page.set];
+  unsigned count = std::popcount(sectors);
   page.valid |= sectors;
-  resident += std::popcount(sectors);
-  allocatedInEpoch += std::popcount(sectors);
+  set.sectors += count;
+  allocatedInEpoch += count;
   if (allocatedInEpoch * epochsPerCapacity >= capacity) {
     allocatedInEpoch = 0;
     ++epoch;
   }
 
-  while (resident > capacity) {
-    Use use = uses.front();
-    uses.pop_front();
-    if (use.page->epoch != use.epoch)
-      continue;
-    uint64_t written = clean(*use.page);
-    traffic.writtenBack += written;
-    cleaningDue += std::popcount(use.page->valid) - written;
-    resident -= std::popcount(use.page->valid);
-    *use.page = {};
+  while (set.sectors > setCapacity) {
+    Page &victim = *set.oldest;
+    unlink(victim);
+    traffic.writtenBack += std::popcount(victim.dirty);
+    set.sectors -= std::popcount(victim.valid);
+    victim = {.set = victim.set};
   }
-  while (!dirtied.empty() &&
-         (dirtied.front()->dirty == 0 || (cleaningDue > 0 && dirty > dirtyAllowance))) {
-    uint64_t written = clean(*dirtied.front());
-    dirtied.pop_front();
-    traffic.writtenBack += written;
-    cleaningDue -= written;
-  }
-  cleaningDue = std::min<int64_t>(cleaningDue, 0);
-}
-
-uint64_t L2Contents::clean(Page &page) {
-  uint64_t count = std::popcount(page.dirty);
-  dirty -= count;
-  page.dirty = 0;
-  return count;
 }
 
 } // namespace foothill

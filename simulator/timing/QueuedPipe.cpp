@@ -134,12 +134,15 @@ bool QueuedPipe::transfer(const TimedInstruction &part) {
         length < gm.rowBytes ? 1 : std::min({gm.counts[0] - inner, burstBytes / length, burstRows});
     burst.stride = gm.strides[0];
     burst.bypass = part.instruction->modes.bypassL2;
-    Cycles taken = request(gm.address + outer * gm.strides[1] + inner * gm.strides[0] + offset,
-                           length, part.kind == Kind::Write);
+    uint64_t address = gm.address + outer * gm.strides[1] + inner * gm.strides[0] + offset;
+    Cycles taken = request(address, length, part.kind == Kind::Write);
     uint64_t bytes = burst.rows * length;
     Cycles portCycles = static_cast<double>(part.cycles) * bytes / gm.bytes();
     Cycles requestCycles =
         burst.requests * std::lerp(costs.hitRequestCycles, missCycles, burst.missShare);
+    if (part.kind == Kind::Read)
+      freeAt = core.chip.l2.owners.acquire(address, core.index, freeAt,
+                                           requestCycles * costs.sameLineShare);
     freeAt = std::max(freeAt + std::max(portCycles, requestCycles), taken);
     arrival = std::max(arrival, freeAt + burst.latency);
     bytesMoved += bytes;

@@ -92,6 +92,8 @@ bool ScalarPipe::control(const TimedInstruction &part) {
     if (!drainPipes())
       return false;
     block += core.chip.launch.slots;
+    if (block < core.chip.launch.blocks)
+      freeAt += costs.nextBlockCycles;
     cachedLines.clear();
     return true;
   case Opcode::Barrier:

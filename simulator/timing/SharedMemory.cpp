@@ -3,15 +3,39 @@
 #include "models/Cost.h"
 #include "models/CostParameters.h"
 
+#include <cmath>
+
 namespace foothill {
+namespace {
+
+constexpr Cycles loadWindow = 4096;
+constexpr uint64_t lineBytes = 512;
+
+} // namespace
 
 MainMemory::MainMemory(const sc_core::sc_module_name &name, const Target &target)
-    : sc_module(name), bandwidth(target.costs->memoryGBps, target) {}
+    : sc_module(name), bandwidth(target.costs->memoryGBps, target),
+      writeCost(target.costs->memoryWriteCost) {}
 
 void MainMemory::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) {
-  Cycles start = now();
-  delay = toTime(bandwidth.reserve(start + toCycles(delay), payload.get_data_length()) - start);
+  Cycles start = now(), busyBefore = bandwidth.busyCycles();
+  double bytes = payload.get_data_length() * (payload.is_write() ? writeCost : 1);
+  delay = toTime(bandwidth.reserve(start + toCycles(delay), bytes) - start);
+  if (bytes != 0) {
+    recentLoad = (recentLoad * loadWindow + bandwidth.busyCycles() - busyBefore) /
+                 (loadWindow + start - lastRequest);
+    lastRequest = start;
+  }
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+Cycles LineOwners::acquire(uint64_t address, unsigned core, Cycles time, Cycles hold) {
+  uint64_t line = address / lineBytes;
+  Owner &owner = owners[line * 0x9e3779b97f4a7c15 >> (64 - hashBits)];
+  if (owner.line == line && owner.core != core)
+    time = std::max(time, owner.until);
+  owner = {line, core, time + hold};
+  return time;
 }
 
 L2Cache::L2Cache(const sc_core::sc_module_name &name, const Target &target, L2Contents &contents)
@@ -26,11 +50,7 @@ void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &d
                       traffic);
 
   burst.requests = requestCount(address, rowBytes, burst.rows, burst.stride, costs.requestBytes);
-  burst.missShare = static_cast<double>(traffic.fetched) / traffic.touched;
-  if (payload.is_write())
-    burst.latency = costs.writeLatency;
-  else
-    burst.latency = traffic.fetched != 0 ? costs.missLatency : costs.hitLatency;
+  burst.missShare = static_cast<double>(traffic.missed) / traffic.touched;
 
   // Fills and write-backs pass through the cache's array too.
   uint64_t sectors = traffic.touched + (burst.bypass ? 0 : traffic.fetched + traffic.writtenBack);
@@ -42,6 +62,11 @@ void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &d
   if (payload.is_read())
     forward(tlm::TLM_READ_COMMAND, traffic.fetched, delay);
   delay = std::max(delay, toTime(served - start));
+
+  burst.latency = payload.is_write() ? costs.writeLatency : costs.hitLatency;
+  // A busy memory has a queue at some channel, and a transfer ends with its slowest request.
+  if (traffic.missed != 0)
+    burst.latency = costs.missLatency + costs.loadedLatency * std::pow(memory->load(), 2);
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 

@@ -36,7 +36,7 @@ public:
       : cyclesPerByte(target.clockMHz / (1000 * gigabytesPerSecond)) {}
 
   /// Queues some bytes, and returns when they are through.
-  Cycles reserve(Cycles arrival, uint64_t bytes) {
+  Cycles reserve(Cycles arrival, double bytes) {
     busy += bytes * cyclesPerByte;
     return freeAt = std::max(freeAt, arrival) + bytes * cyclesPerByte;
   }
@@ -48,12 +48,41 @@ private:
   Cycles busy = 0;
 };
 
-class MainMemory : public sc_core::sc_module, public Transport {
+struct MainMemoryInterface : Transport {
+  /// The share of the last few thousand cycles for which it was busy, as of its last request.
+  virtual double load() const = 0;
+};
+
+class MainMemory : public sc_core::sc_module, public MainMemoryInterface {
 public:
   MainMemory(const sc_core::sc_module_name &name, const Target &target);
   void b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) override;
+  double load() const override { return std::min(recentLoad, 1.0); }
 
   Bandwidth bandwidth;
+
+private:
+  double writeCost;
+  double recentLoad = 0;
+  Cycles lastRequest = 0;
+};
+
+/// The lines of GM that cores are reading now. A line serves one core at a time, so cores that read
+/// the same addresses in the same order fall into single file.
+class LineOwners {
+public:
+  /// When `core`, asking at `time`, can have the line that holds `address`. It then keeps other
+  /// cores from it for `hold`.
+  Cycles acquire(uint64_t address, unsigned core, Cycles time, Cycles hold);
+
+private:
+  struct Owner {
+    uint64_t line = 0;
+    unsigned core = 0;
+    Cycles until = 0;
+  };
+  static constexpr unsigned hashBits = 10;
+  std::array<Owner, 1 << hashBits> owners{}; ///< A collision forgets the older line.
 };
 
 class L2Cache : public sc_core::sc_module, public Transport {
@@ -61,8 +90,9 @@ public:
   L2Cache(const sc_core::sc_module_name &name, const Target &target, L2Contents &contents);
   void b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) override;
 
-  sc_core::sc_port<Transport> memory{"memory"};
+  sc_core::sc_port<MainMemoryInterface> memory{"memory"};
   Bandwidth bandwidth;
+  LineOwners owners;
 
 private:
   void forward(tlm::tlm_command command, uint64_t sectors, sc_core::sc_time &delay);

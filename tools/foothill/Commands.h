@@ -12,6 +12,7 @@ struct Diagnosed {};
 /// Both `run` and `check`.
 ExitStatus runCommand(const Options &options);
 ExitStatus compileCommand(const Options &options);
+ExitStatus calibrateCommand(const Options &options);
 ExitStatus targetsCommand(const Options &options);
 ExitStatus vfCommand(const Options &options);
 

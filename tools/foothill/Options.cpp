@@ -143,10 +143,15 @@ void addRunOptions(Adder add, Options &options) {
              "--no-timing", [&] { simulation.timing = false; }, "Skip the timing model")
           ->excludes(trace);
   add.flag("--no-check", [&] { simulation.check = false; }, "Skip the checker");
+  CLI::Option *timingOnly =
+      add.flag(
+             "--timing-only", [&] { simulation.check = simulation.values = false; },
+             "Skip the checker, and values that no branch or address needs")
+          ->excludes(verify, out, sarif, schedule, noTiming);
   add.flag(
-         "--timing-only", [&] { simulation.check = simulation.values = false; },
-         "Skip the checker, and values that no branch or address needs")
-      ->excludes(verify, out, sarif, schedule, noTiming);
+         "--warm", [&] { simulation.warm = true; },
+         "Time a second run, which finds L2 as the first left it")
+      ->needs(timingOnly);
   add.app.get_option("--sweep")->excludes(out, trace);
   add.count("--threads", simulation.threads, 1, mostThreads,
             "Host threads. Default: one for each processor");

@@ -11,12 +11,22 @@ namespace foothill::cli {
 
 enum ExitStatus : uint8_t { Fine = 0, FoundError = 1, BadInput = 2 };
 
-enum class Command : uint8_t { Run, Check, Compile, Targets, Vf };
+enum class Command : uint8_t { Run, Check, Compile, Targets, Vf, Calibrate };
 
 enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly };
 FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm")
 
 inline constexpr char defaultVfTargetName[] = "Ascend950PR_9589";
+
+/// What only `calibrate` takes.
+struct CalibrationOptions {
+  std::vector<std::string> measurements; ///< Files and folders.
+  std::string kernels;
+  std::string suite;
+  std::vector<std::string> held;
+  std::optional<bool> warm;
+  bool list = false;
+};
 
 struct Options {
   Command command = Command::Run;
@@ -37,6 +47,8 @@ struct Options {
   SimulationOptions simulation;
   bool verify = false;
   unsigned verifySeconds = defaultVerifySeconds;
+
+  CalibrationOptions calibration;
 
   // Paths to write, or empty.
   std::string output;

@@ -88,9 +88,56 @@ TEST_F(ChipTimingTest, ALaterLaunchFindsWhatFitsInL2) {
     Timing timing = chip.finish();
     return static_cast<double>(timing.launches[0].cycles) / timing.launches[1].cycles;
   };
-  EXPECT_NEAR(speedUp(3 * mib, false), costs.l2GBps / costs.memoryGBps, 0.3);
-  EXPECT_NEAR(speedUp(6 * mib, false), 1, 0.02);
+  EXPECT_NEAR(speedUp(2 * mib, false), costs.l2GBps / costs.memoryGBps, 0.6);
+  EXPECT_NEAR(speedUp(8 * mib, false), 1, 0.02);
   EXPECT_NEAR(speedUp(3 * mib, true), 1, 0.02);
+}
+
+TEST_F(ChipTimingTest, CoresThatReadTheSameLinesFallIntoSingleFile) {
+  auto reading = [&](bool sameAddresses) {
+    return timeOf(target, vectorKernel, 16,
+                  [=](Stream &s, unsigned core) {
+                    s.load(sameAddresses ? 0 : core * mib, tile, /*bypass=*/true);
+                  })
+        .cycles;
+  };
+  double hold = tile / 512.0 * costs.vectorMissRequestCycles * costs.sameLineShare;
+  EXPECT_GT(reading(true), costs.launchCycles + 15 * hold);
+  EXPECT_LT(reading(false), 0.7 * reading(true));
+}
+
+TEST_F(ChipTimingTest, AMissTakesLongerWhileMemoryIsBusy) {
+  auto slowdown = [&](unsigned cores) {
+    auto time = [&](double loadedLatency) {
+      auto changed = std::make_shared<CostParameters>(costs);
+      changed->loadedLatency = loadedLatency;
+      target.costs = changed;
+      return timeOf(target, vectorKernel, cores,
+                    [](Stream &s, unsigned core) {
+                      for (uint64_t offset = 0; offset < mib; offset += 8192) {
+                        s.load(core * mib + offset, 8192);
+                        s.barrier(Pipe::MTE2);
+                      }
+                    })
+          .timeUs;
+    };
+    return time(1000) / time(0);
+  };
+  EXPECT_LT(slowdown(1), 1.01);
+  EXPECT_GT(slowdown(48), 1.4);
+}
+
+TEST_F(ChipTimingTest, WhatL2CannotHoldIsWrittenBackAtItsOwnCost) {
+  auto writing = [&](uint64_t bytesPerCore) {
+    return timeOf(target, vectorKernel, 48,
+                  [=](Stream &s, unsigned core) {
+                    for (uint64_t offset = 0; offset < bytesPerCore; offset += 4 * tile)
+                      s.store(core * bytesPerCore + offset, 4 * tile);
+                  })
+        .timeUs;
+  };
+  double expected = 192 * mib * costs.memoryWriteCost / costs.memoryGBps / 1000;
+  EXPECT_NEAR(writing(12 * mib) - writing(8 * mib), expected, 0.02 * expected);
 }
 
 TEST_F(ChipTimingTest, StridedRowsCostARequestEach) {

@@ -8,6 +8,7 @@ namespace {
 
 constexpr uint64_t mib = 1 << 20;
 constexpr uint64_t sectorsPerMib = mib / 128;
+constexpr unsigned oneSet = 1 << 20; // In ways.
 
 L2Contents::Traffic touch(L2Contents &cache, uint64_t address, uint64_t bytes, bool write = false) {
   L2Contents::Traffic traffic;
@@ -16,7 +17,7 @@ L2Contents::Traffic touch(L2Contents &cache, uint64_t address, uint64_t bytes, b
 }
 
 TEST(L2Contents, FetchesOnlyAbsentSectors) {
-  L2Contents cache(mib, 1);
+  L2Contents cache(mib, oneSet, 128);
   EXPECT_EQ(touch(cache, 8192 - 1, 2).fetched, 2);
   EXPECT_EQ(touch(cache, 8192 - 256, 512).fetched, 2);
   EXPECT_EQ(touch(cache, mib, 256, true).fetched, 0);
@@ -24,7 +25,7 @@ TEST(L2Contents, FetchesOnlyAbsentSectors) {
 }
 
 TEST(L2Contents, KeepsWhatWasUsedLast) {
-  L2Contents cache(4 * mib, 1);
+  L2Contents cache(4 * mib, oneSet, 128);
   touch(cache, 0, 4 * mib);
   touch(cache, 0, mib);
   touch(cache, 8 * mib, mib);
@@ -33,7 +34,7 @@ TEST(L2Contents, KeepsWhatWasUsedLast) {
 }
 
 TEST(L2Contents, RowsTogetherActAsRowsApart) {
-  L2Contents together(mib, 0.1), apart(mib, 0.1);
+  L2Contents together(mib, 8, 512), apart(mib, 8, 512);
   L2Contents::Traffic a, b;
   std::mt19937 random(1);
   for (int i = 0; i < 5000; ++i) {
@@ -45,19 +46,38 @@ TEST(L2Contents, RowsTogetherActAsRowsApart) {
       apart.access(address + row * stride, bytes, isWrite, bypass, b);
   }
   EXPECT_GT(b.writtenBack, 0);
-  EXPECT_EQ(std::tie(a.touched, a.fetched, a.writtenBack),
-            std::tie(b.touched, b.fetched, b.writtenBack));
+  EXPECT_EQ(std::tie(a.touched, a.missed, a.fetched, a.writtenBack),
+            std::tie(b.touched, b.missed, b.fetched, b.writtenBack));
 }
 
-TEST(L2Contents, WritesBackOnlyUnderPressure) {
-  for (double dirtyShare : {1.0, 0.125}) {
-    L2Contents cache(4 * mib, dirtyShare);
-    touch(cache, 0, 3 * mib);
-    EXPECT_EQ(touch(cache, 8 * mib, mib, true).writtenBack, 0);
-    uint64_t early = touch(cache, 16 * mib, 2 * mib).writtenBack;
-    EXPECT_EQ(early, dirtyShare == 1 ? 0 : sectorsPerMib / 2);
-    EXPECT_EQ(early + touch(cache, 32 * mib, 4 * mib).writtenBack, sectorsPerMib);
-  }
+TEST(L2Contents, AMissFillsItsWholeLineUnlessItBypasses) {
+  L2Contents cache(mib, 8, 512);
+  L2Contents::Traffic first = touch(cache, 1024 + 384, 256);
+  EXPECT_EQ(first.missed, 2);
+  EXPECT_EQ(first.fetched, 8);
+  EXPECT_EQ(touch(cache, 1024, 1024).fetched, 0);
+  L2Contents::Traffic past;
+  cache.access(0, 128, false, true, past);
+  EXPECT_EQ(past.fetched, 1);
+}
+
+TEST(L2Contents, WritesBackOnlyWhatItEvicts) {
+  L2Contents cache(4 * mib, oneSet, 128);
+  touch(cache, 0, 3 * mib);
+  EXPECT_EQ(touch(cache, 8 * mib, mib, true).writtenBack, 0);
+  EXPECT_EQ(touch(cache, 16 * mib, 3 * mib).writtenBack, 0);
+  EXPECT_EQ(touch(cache, 32 * mib, 4 * mib).writtenBack, sectorsPerMib);
+}
+
+TEST(L2Contents, LosesItsHitsGraduallyAroundItsCapacity) {
+  auto missesOfSecondPass = [](uint64_t mebibytes) {
+    L2Contents cache(16 * mib, 24, 512);
+    touch(cache, 0, mebibytes * mib);
+    return static_cast<double>(touch(cache, 0, mebibytes * mib).missed) / mebibytes / sectorsPerMib;
+  };
+  EXPECT_LT(missesOfSecondPass(8), 0.03);
+  EXPECT_NEAR(missesOfSecondPass(16), 0.5, 0.15);
+  EXPECT_GT(missesOfSecondPass(28), 0.97);
 }
 
 } // namespace
