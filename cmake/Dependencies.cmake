@@ -4,6 +4,7 @@ find_package(hwy REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_program(FOOTHILL_FLATC flatc REQUIRED)
 
 find_library(FOOTHILL_SYSTEMC_LIBRARY systemc REQUIRED)

@@ -20,5 +20,8 @@ foothill_library(FoothillChecker FOLDERS checker LINK FoothillFunctional Foothil
 
 foothill_library(FoothillTiming FOLDERS timing LINK FoothillReport SystemC)
 
+add_subdirectory(profile)
+
 foothill_library(FoothillSimulator FOLDERS execute
-                 LINK FoothillFunctional FoothillChecker FoothillTiming Threads::Threads)
+                 LINK FoothillFunctional FoothillChecker FoothillTiming FoothillProfile
+                      Threads::Threads)

@@ -4,6 +4,7 @@
 #include "runtime/Arguments.h"
 #include "runtime/HostMemory.h"
 #include "runtime/Launch.h"
+#include "simulator/profile/Trace.h"
 #include "simulator/program/Assembly.h"
 #include "simulator/program/ProgramFile.h"
 #include "simulator/report/Files.h"
@@ -101,8 +102,12 @@ nb::tuple run(const Program &program, const Target &target, const std::vector<Ar
         Tensor::borrow(named<DType>(type), shape, reinterpret_cast<void *>(address), !writable)));
   }
   std::ostringstream trace;
-  options.trace = wantsTrace ? &trace : nullptr;
+  std::optional<profile::Trace> tracer;
+  if (wantsTrace)
+    options.observers.push_back(&tracer.emplace(trace, program, target));
   LaunchResult launched = launchInterruptibly(program, target, values, grid, std::move(options));
+  if (tracer)
+    tracer->finish();
 
   const Report &report = launched.report;
   nb::list findings;

@@ -14,7 +14,7 @@ public:
   explicit Host(Run &run)
       : run(run), core(run, run.routines[0], {.track = run.trackOf(0)}, run.findings, prints) {
     if (run.options.timing)
-      chip.emplace(run.target, run.program, run.options.trace);
+      chip.emplace(run.target, run.options.observers);
     if (chip && run.rerun.l2)
       chip->shareL2(*run.rerun.l2);
   }

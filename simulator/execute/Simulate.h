@@ -6,9 +6,10 @@
 #include "simulator/report/Report.h"
 
 #include <functional>
-#include <iosfwd>
 
 namespace foothill {
+
+class TimingObserver;
 
 /// When the effects of an instruction reach memory.
 enum class Schedule : uint8_t { InOrder, Late, Random };
@@ -26,7 +27,7 @@ struct SimulationOptions {
   uint64_t seed = 0;
   unsigned threads = 1;
   uint64_t maxInstructions = 4'000'000'000; ///< Ends an endless loop.
-  std::ostream *trace = nullptr;
+  std::vector<TimingObserver *> observers;  ///< Such as those of simulator/profile.
   /// Called now and then, on the calling thread.
   std::function<void(uint64_t instructions, uint64_t blocksDone, uint64_t blocks)> progress;
 };

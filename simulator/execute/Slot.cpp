@@ -182,7 +182,11 @@ void Slot::issue(PipedCore &core) {
   if (run.options.timing) {
     Issued issued = operation.issued();
     issued.scalarSteps = core.core.takeScalarSteps();
+    const size_t before = core.stream.size();
     appendTimed(issued, run.target, core.stream);
+    for (TimingObserver *observer : run.options.observers)
+      observer->addInstruction(block % plan.shape.slots * cores.size() + operation.site.core,
+                               issued, core.stream.size() - before);
   }
   if (!run.options.check)
     return;

@@ -1,10 +1,9 @@
 #include "simulator/report/Terminal.h"
 
-#include "simulator/report/Text.h"
+#include "simulator/report/Format.h"
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -13,27 +12,6 @@
 
 namespace foothill {
 namespace {
-
-/// Wraps text in ANSI styles, or leaves it alone.
-struct Palette {
-  bool color;
-
-  std::string paint(const char *style, std::string_view text) const {
-    return color ? concat("\033[", style, "m", text, "\033[0m") : std::string(text);
-  }
-  std::string bold(std::string_view text) const { return paint("1", text); }
-  std::string faint(std::string_view text) const { return paint("2", text); }
-  std::string error(std::string_view text) const { return paint("1;31", text); }
-  std::string good(std::string_view text) const { return paint("1;32", text); }
-  std::string warning(std::string_view text) const { return paint("1;35", text); }
-  std::string note(std::string_view text) const { return paint("1;36", text); }
-};
-
-std::string formatted(const char *format, double value) {
-  char text[64];
-  std::snprintf(text, sizeof text, format, value);
-  return text;
-}
 
 std::optional<std::string> readLine(const SourceLocation &where) {
   std::error_code ignored;
@@ -84,21 +62,6 @@ std::string verdict(const Report &report, Palette palette) {
   if (warnings != 0)
     text += ", " + palette.warning(counted(warnings, "warning"));
   return text;
-}
-
-std::string formatTime(double microseconds) {
-  return microseconds >= 10'000 ? formatted("%.2f ms", microseconds / 1000)
-                                : formatted("%.2f us", microseconds);
-}
-
-std::string formatBytes(uint64_t bytes) {
-  if (bytes < 1024)
-    return concat(bytes, " B");
-  double amount = bytes / 1024.0;
-  const char *unit = "KMG";
-  for (; amount >= 1024 && unit[1] != 0; ++unit)
-    amount /= 1024;
-  return formatted("%.1f ", amount) + *unit + "iB";
 }
 
 void printRow(std::ostream &out, std::string_view label, const std::string &text) {

@@ -3,14 +3,6 @@
 #include "models/CostParameters.h"
 
 namespace foothill {
-namespace {
-
-unsigned coresOfKindPerSlot(const LaunchShape &launch, CoreKind kind) {
-  unsigned cubes = launch.cubeCoresPerSlot();
-  return kind == CoreKind::Cube ? cubes : launch.coresPerSlot() - cubes;
-}
-
-} // namespace
 
 CoreModule::CoreModule(const sc_core::sc_module_name &name, Chip &chip, unsigned index)
     : sc_module(name), chip(chip), index(index), kind(chip.launch.kindOf(index)) {
@@ -27,11 +19,7 @@ CoreModule::CoreModule(const sc_core::sc_module_name &name, Chip &chip, unsigned
 
 unsigned CoreModule::slot() const { return index / chip.launch.coresPerSlot(); }
 
-unsigned CoreModule::indexInKind() const {
-  const LaunchShape &launch = chip.launch;
-  unsigned before = kind == CoreKind::Cube ? 0 : launch.cubeCoresPerSlot();
-  return slot() * coresOfKindPerSlot(launch, kind) + index % launch.coresPerSlot() - before;
-}
+unsigned CoreModule::indexInKind() const { return chip.launch.indexInKind(index); }
 
 Flag &CoreModule::flag(Pipe from, Pipe to, uint64_t id) {
   return flags[(id * enumCount<Pipe> + static_cast<size_t>(from)) * enumCount<Pipe> +
@@ -43,8 +31,8 @@ Flag &CoreModule::crossFlag(SyncScope scope, uint64_t id) {
 }
 
 Chip::Chip(const sc_core::sc_module_name &name, const Target &target, const LaunchShape &launch,
-           TimingFeed &feed, L2Contents &contents, Trace *trace)
-    : sc_module(name), target(target), launch(launch), feed(feed), trace(trace),
+           TimingFeed &feed, L2Contents &contents, TimingObservers observers)
+    : sc_module(name), target(target), launch(launch), feed(feed), observers(observers),
       memory("memory", target), l2("l2", target, contents), firstStart(target.costs->launchCycles),
       blockInterval(launch.cubeCoresPerSlot() != 0 ? target.costs->cubeBlockCycles
                                                    : target.costs->vectorBlockCycles) {
@@ -65,7 +53,7 @@ void Chip::crossSet(const CoreModule &from, SyncScope scope, uint64_t id, Token 
     return;
   }
   bool isGlobal = scope == SyncScope::AllBlocks;
-  unsigned members = coresOfKindPerSlot(launch, from.kind) * (isGlobal ? launch.slots : 1);
+  unsigned members = launch.coresPerSlot(from.kind) * (isGlobal ? launch.slots : 1);
   std::tuple key(scope, from.kind, isGlobal ? 0 : from.slot(), id % target.sync.crossFlagIds);
   auto found = rendezvous.find(key);
   if (found == rendezvous.end()) {

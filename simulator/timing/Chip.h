@@ -43,7 +43,7 @@ private:
 class Chip : public sc_core::sc_module {
 public:
   Chip(const sc_core::sc_module_name &name, const Target &target, const LaunchShape &launch,
-       TimingFeed &feed, L2Contents &contents, Trace *trace);
+       TimingFeed &feed, L2Contents &contents, TimingObservers observers);
 
   /// The earliest that the scheduler can start a block.
   Cycles startOfBlock(unsigned block) const { return firstStart + block * blockInterval; }
@@ -52,7 +52,8 @@ public:
   const Target &target;
   const LaunchShape &launch;
   TimingFeed &feed;
-  Trace *const trace;
+  const TimingObservers observers;
+  EventId events = 0;
   unsigned lastStartedBlock = 0; ///< An error may stop a launch early.
   MainMemory memory;
   L2Cache l2;

@@ -28,7 +28,7 @@ struct ChipTiming::State {
 
   const Target &target;
   std::shared_ptr<L2Contents> contents;
-  std::optional<Trace> trace;
+  TimingObservers observers;
   Timing timing;
   std::array<Cycles, enumCount<Limit>> bounds{}; ///< Each launch's, under what set it.
 };
@@ -72,10 +72,9 @@ void ChipTiming::State::addBound(const Chip &chip, const PipeSums &sums) {
   bounds[static_cast<size_t>(Limit::Launch)] += fixed;
 }
 
-ChipTiming::ChipTiming(const Target &target, const Program &program, std::ostream *trace)
+ChipTiming::ChipTiming(const Target &target, TimingObservers observers)
     : state(std::make_unique<State>(target)) {
-  if (trace)
-    state->trace.emplace(*trace, program, target.clockMHz);
+  state->observers = observers;
 }
 
 ChipTiming::~ChipTiming() = default;
@@ -87,33 +86,33 @@ void ChipTiming::shareL2(std::shared_ptr<L2Contents> &contents) {
 }
 
 void ChipTiming::run(const LaunchShape &launch, TimingFeed &feed) {
-  Trace *trace = state->trace ? &*state->trace : nullptr;
-  if (trace)
-    trace->beginLaunch(state->timing.cycles);
+  for (TimingObserver *observer : state->observers)
+    observer->beginLaunch(launch, state->timing.cycles);
   Simulation simulation;
-  Chip chip("chip", state->target, launch, feed, *state->contents, trace);
+  Chip chip("chip", state->target, launch, feed, *state->contents, state->observers);
   do
     simulation.run();
   while (std::ranges::any_of(chip.locks, [](auto &lock) { return lock.second.admitLowest(); }));
 
-  Cycles end = chip.startOfBlock(0);
+  Token end{chip.startOfBlock(0)};
+  auto reach = [&](const PipeModule *pipe) {
+    if (pipe && pipe->endTime() > end.time)
+      end = pipe->end();
+  };
   for (const std::unique_ptr<CoreModule> &core : chip.cores) {
-    end = std::max(end, core->scalar->endTime());
+    reach(core->scalar.get());
     for (const std::unique_ptr<QueuedPipe> &pipe : core->pipes)
-      end = std::max(end, pipe ? pipe->endTime() : 0);
+      reach(pipe.get());
   }
-  auto cycles = static_cast<uint64_t>(std::ceil(end));
+  auto cycles = static_cast<uint64_t>(std::ceil(end.time));
   state->timing.cycles += cycles;
   state->timing.launches.push_back({launch.kernel->name, launch.blocks, cycles});
   state->addBound(chip, state->collect(chip));
-  if (trace)
-    trace->endLaunch(launch.kernel->name, cycles);
+  for (TimingObserver *observer : state->observers)
+    observer->endLaunch({cycles, end.by, chip.memory.bandwidth.busyCycles()});
 }
 
 Timing ChipTiming::finish() {
-  if (state->trace)
-    state->trace->finish();
-  state->trace.reset();
   Timing timing = state->timing;
   double cyclesPerUs = state->target.clockMHz;
   timing.timeUs = timing.cycles / cyclesPerUs;

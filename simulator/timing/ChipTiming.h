@@ -1,9 +1,8 @@
 #pragma once
 
 #include "simulator/report/Report.h"
-#include "simulator/timing/TimedInstruction.h"
+#include "simulator/timing/Observer.h"
 
-#include <iosfwd>
 #include <memory>
 
 namespace foothill {
@@ -26,6 +25,14 @@ struct LaunchShape {
   CoreKind kindOf(unsigned core) const {
     return core % coresPerSlot() < cubeCoresPerSlot() ? CoreKind::Cube : CoreKind::Vector;
   }
+  unsigned coresPerSlot(CoreKind kind) const {
+    return kind == CoreKind::Cube ? cubeCoresPerSlot() : coresPerSlot() - cubeCoresPerSlot();
+  }
+  /// A core's number among those of its kind.
+  unsigned indexInKind(unsigned core) const {
+    unsigned before = kindOf(core) == CoreKind::Cube ? 0 : cubeCoresPerSlot();
+    return core / coresPerSlot() * coresPerSlot(kindOf(core)) + core % coresPerSlot() - before;
+  }
 };
 
 /// Where the timing model gets its work, so that only a window of each stream ever exists.
@@ -40,8 +47,7 @@ public:
 /// The SystemC model of a chip. L2 keeps its contents from one launch to the next.
 class ChipTiming {
 public:
-  /// Writes a Chrome trace to `trace`, if given.
-  ChipTiming(const Target &target, const Program &program, std::ostream *trace = nullptr);
+  explicit ChipTiming(const Target &target, TimingObservers observers = {});
   ~ChipTiming();
 
   /// Goes on with the L2 that an earlier run left in `contents`, or leaves its own there.

@@ -7,7 +7,7 @@ namespace foothill {
 
 PipeModule::PipeModule(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe)
     : sc_module(name), core(core), costs(*core.chip.target.costs), pipe(pipe),
-      burst(*core.payload.get_extension<Burst>()) {
+      burst(*core.payload.get_extension<Burst>()), isObserved(!core.chip.observers.empty()) {
   SC_METHOD(activate);
   sensitive << wakeUp;
 }
@@ -19,25 +19,30 @@ void PipeModule::wake() {
     wakeUp.notify(sc_core::SC_ZERO_TIME);
 }
 
-Trace::Track PipeModule::track() const { return {core.kind, core.indexInKind(), pipe}; }
+EventId PipeModule::publish(TimingEvent event, EventId after, const TimedInstruction &part) {
+  event.after = after;
+  event.ownFrom = std::max(event.start, doneAt);
+  event.id = ++core.chip.events;
+  event.core = core.index;
+  event.pipe = pipe;
+  event.part = &part;
+  for (TimingObserver *observer : core.chip.observers)
+    observer->addEvent(event);
+  return event.id;
+}
 
 bool PipeModule::synchronize(const TimedInstruction &part) {
   Opcode opcode = part.instruction->opcode;
   const Modes &modes = part.instruction->modes;
-  Trace *trace = core.chip.trace;
   if (opcode == Opcode::GetBuffer || opcode == Opcode::ReleaseBuffer)
     return useMutex(part);
   if (opcode == Opcode::SetFlag || opcode == Opcode::CrossSet) {
     Cycles fires = endTime();
-    uint64_t arrow = 0;
-    if (trace) {
-      trace->slice(track(), part, fires, fires);
-      arrow = trace->beginArrow(track(), fires);
-    }
+    EventId set = tell({TimingEvent::Kind::Set, fires, fires}, end().by, part);
     if (opcode == Opcode::SetFlag)
-      core.flag(modes.from, modes.to, part.id).set({fires + costs.flagCycles, arrow});
+      core.flag(modes.from, modes.to, part.id).set({fires + costs.flagCycles, set});
     else
-      core.chip.crossSet(core, modes.scope, part.id, {fires + costs.crossFlagCycles, arrow});
+      core.chip.crossSet(core, modes.scope, part.id, {fires + costs.crossFlagCycles, set});
     return true;
   }
 
@@ -46,11 +51,8 @@ bool PipeModule::synchronize(const TimedInstruction &part) {
   std::optional<Token> token = flag.take(*this);
   if (!token)
     return false;
-  freeAt = std::max(freeAt, token->time);
-  if (trace) {
-    trace->slice(track(), part, freeAt, freeAt);
-    trace->endArrow(track(), freeAt, token->arrow);
-  }
+  waitUntil(*token, opcode == Opcode::WaitFlag ? Stall::Flag : Stall::CrossFlag, part);
+  tell({TimingEvent::Kind::Wait, freeAt, freeAt, token->by}, freeBy, part);
   return true;
 }
 
@@ -60,13 +62,16 @@ bool PipeModule::useMutex(const TimedInstruction &part) {
   if (part.instruction->opcode == Opcode::ReleaseBuffer) {
     if (part.turn != 0) {
       mutex.releaser = pipe;
-      mutex.turns.release(part.turn, endTime() + costs.flagCycles);
+      EventId release = tell({TimingEvent::Kind::Set, endTime(), endTime()}, end().by, part);
+      mutex.turns.release(part.turn, {endTime() + costs.flagCycles, release});
     }
     return true;
   }
-  std::optional<Cycles> granted = mutex.turns.acquire(part.turn, *this);
-  if (granted && mutex.releaser != pipe)
-    freeAt = std::max(freeAt, *granted);
+  std::optional<Token> granted = mutex.turns.acquire(part.turn, *this);
+  if (granted && mutex.releaser != pipe) {
+    waitUntil(*granted, Stall::Mutex, part);
+    tell({TimingEvent::Kind::Wait, freeAt, freeAt, granted->by}, freeBy, part);
+  }
   return granted.has_value();
 }
 
@@ -89,6 +94,9 @@ Cycles PipeModule::request(uint64_t address, uint64_t rowBytes, bool isWrite) {
 }
 
 void PipeModule::record(const TimedInstruction &part, Cycles start, Cycles end) {
+  freeBy = tell({TimingEvent::Kind::Work, start, end, issuedBy}, freeBy, part);
+  if (end >= doneAt)
+    doneBy = freeBy;
   // Instructions overlap in a pipe. Each counts from the end of the one before.
   start = std::max(start, doneAt);
   doneAt = std::max(start, end);
@@ -99,8 +107,6 @@ void PipeModule::record(const TimedInstruction &part, Cycles start, Cycles end) 
     totals.readBytes += part.gm.bytes();
   else if (part.kind == TimedInstruction::Kind::Write)
     totals.writtenBytes += part.gm.bytes();
-  if (core.chip.trace)
-    core.chip.trace->slice(track(), part, start, doneAt);
 }
 
 } // namespace foothill

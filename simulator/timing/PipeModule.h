@@ -3,7 +3,6 @@
 #include "simulator/report/Report.h"
 #include "simulator/timing/SharedMemory.h"
 #include "simulator/timing/Signals.h"
-#include "simulator/timing/Trace.h"
 
 namespace foothill {
 
@@ -19,6 +18,7 @@ public:
   void wake();
   /// When everything that it has started is finished.
   Cycles endTime() const { return std::max(freeAt, doneAt); }
+  Token end() const { return doneAt > freeAt ? Token{doneAt, doneBy} : Token{freeAt, freeBy}; }
 
   struct Totals {
     Cycles busy = 0;
@@ -33,6 +33,19 @@ protected:
   /// Does all that it can. Whatever stops it has arranged to wake it.
   virtual void advance() = 0;
 
+  /// Holds the pipe up. Going through here lets a profile say why, and follow the critical path.
+  void waitUntil(const Token &token, Stall why, const TimedInstruction &part) {
+    if (token.time <= freeAt)
+      return;
+    if (token.time > doneAt)
+      tell({TimingEvent::Kind::Stall, endTime(), token.time, token.by, why}, freeBy, part);
+    freeAt = token.time;
+    freeBy = token.by;
+  }
+  /// Tells the observers, if there are any, and returns the event's id.
+  EventId tell(TimingEvent event, EventId after, const TimedInstruction &part) {
+    return isObserved ? publish(event, after, part) : 0;
+  }
   /// Runs a set or a wait of a flag of either kind. False if it must sleep.
   bool synchronize(const TimedInstruction &part);
   /// Whether the kernel has reached `freeAt`. If not, the pipe is woken then.
@@ -45,16 +58,20 @@ protected:
   CoreModule &core;
   const CostParameters &costs;
   const Pipe pipe;
-  Cycles freeAt = 0; ///< When it can start the next instruction.
-  Cycles doneAt = 0; ///< When all that it has started is finished.
+  Cycles freeAt = 0;    ///< When it can start the next instruction.
+  Cycles doneAt = 0;    ///< When all that it has started is finished.
+  EventId freeBy = 0;   ///< What set `freeAt`.
+  EventId doneBy = 0;   ///< What set `doneAt`.
+  EventId issuedBy = 0; ///< The Issue of the instruction in hand.
   Burst &burst;
 
 private:
   bool useMutex(const TimedInstruction &part);
   SC_HAS_PROCESS(PipeModule);
   void activate() { advance(); }
-  Trace::Track track() const;
+  EventId publish(TimingEvent event, EventId after, const TimedInstruction &part);
 
+  const bool isObserved;
   sc_core::sc_event wakeUp{"wake"};
 };
 

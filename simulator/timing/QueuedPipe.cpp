@@ -20,17 +20,17 @@ constexpr uint64_t burstRows = 128;
 QueuedPipe::QueuedPipe(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe)
     : PipeModule(name, core, pipe) {}
 
-std::optional<Cycles> QueuedPipe::roomAt(PipeModule &issuer) {
+std::optional<Token> QueuedPipe::roomAt(PipeModule &issuer) {
   if (waiting < costs.queueDepth)
-    return tail < queue.size() ? queue[tail].time : 0;
+    return tail < queue.size() ? Token{queue[tail].time, queue[tail].by} : Token{};
   forRoom.set(issuer);
   return std::nullopt;
 }
 
-void QueuedPipe::push(const TimedInstruction &part, Cycles time) {
+void QueuedPipe::push(const TimedInstruction &part, Token issued, EventId issue) {
   if (tail == queue.size())
     queue.emplace_back();
-  Entry &entry = queue[tail] = {part, time};
+  Entry &entry = queue[tail] = {part, issued.time, issued.by, issue};
   if (part.usesUnitFlag()) {
     entry.unitFlag = &core.unitFlags[part.id];
     entry.turn = entry.unitFlag->issued++;
@@ -67,19 +67,21 @@ bool QueuedPipe::begin(Entry &entry) {
       flag->waiter.set(*this);
       return false;
     }
-    freeAt = std::max({freeAt, flag->lastStart, flag->lastEnd - part.cycles});
+    waitUntil({std::max(flag->lastStart, flag->lastEnd - part.cycles), flag->lastBy}, Stall::L0,
+              part);
   }
   if (part.kind == Kind::LoadL0 || part.kind == Kind::Multiply) {
     std::optional<Token> half = (part.kind == Kind::LoadL0 ? core.l0Free : core.l0Full).take(*this);
     if (!half)
       return false;
-    freeAt = std::max(freeAt, half->time);
+    waitUntil(*half, Stall::L0, part);
   }
   // Threads hide one another's latency.
   if (core.chip.target.sync.ordersItself[static_cast<size_t>(pipe)] &&
       !part.instruction->modes.simt)
-    freeAt = endTime();
+    waitUntil(end(), Stall::Barrier, part);
   entry.time = freeAt;
+  entry.by = freeBy;
   bytesMoved = 0;
   arrival = 0;
   return hasBegun = true;
@@ -87,13 +89,15 @@ bool QueuedPipe::begin(Entry &entry) {
 
 bool QueuedPipe::execute(Entry &entry) {
   const TimedInstruction &part = entry.part;
-  freeAt = std::max(freeAt, entry.time);
+  issuedBy = entry.issue;
+  waitUntil({entry.time, entry.by}, Stall::Issue, part);
   if (part.kind == Kind::Control) {
     if (part.instruction->opcode == Opcode::Barrier)
-      freeAt = endTime();
+      waitUntil(end(), Stall::Barrier, part);
     else if (!synchronize(part))
       return false;
     entry.time = freeAt;
+    entry.by = freeBy;
     return true;
   }
 
@@ -109,11 +113,13 @@ bool QueuedPipe::execute(Entry &entry) {
   record(part, entry.time, arrival);
 
   if (part.kind == Kind::LoadL0 || part.kind == Kind::Multiply)
-    (part.kind == Kind::LoadL0 ? core.l0Full : core.l0Free).set({doneAt + costs.flagCycles});
+    (part.kind == Kind::LoadL0 ? core.l0Full : core.l0Free)
+        .set({doneAt + costs.flagCycles, doneBy});
   if (UnitFlag *flag = entry.unitFlag) {
     ++flag->finished;
     flag->lastStart = entry.time;
     flag->lastEnd = freeAt;
+    flag->lastBy = freeBy;
     flag->waiter.wake();
   }
   return true;

@@ -10,8 +10,8 @@ public:
   QueuedPipe(const sc_core::sc_module_name &name, CoreModule &core, Pipe pipe);
 
   /// When the queue has room for one more. If that is not yet known, `issuer` is woken once it is.
-  std::optional<Cycles> roomAt(PipeModule &issuer);
-  void push(const TimedInstruction &part, Cycles time);
+  std::optional<Token> roomAt(PipeModule &issuer);
+  void push(const TimedInstruction &part, Token issued, EventId issue);
   /// Whether the queue is empty. If not, `issuer` is woken once it is.
   bool drain(PipeModule &issuer);
 
@@ -19,6 +19,8 @@ private:
   struct Entry {
     TimedInstruction part;
     Cycles time = 0; ///< When it was issued; once it has started, when that was.
+    EventId by = 0;  ///< What set that time.
+    EventId issue = 0;
     UnitFlag *unitFlag = nullptr;
     uint64_t turn = 0; ///< At the unit flag.
   };

@@ -3,6 +3,8 @@
 #include "models/CostParameters.h"
 #include "simulator/timing/Chip.h"
 
+#include <algorithm>
+
 namespace foothill {
 namespace {
 
@@ -18,13 +20,16 @@ ScalarPipe::ScalarPipe(const sc_core::sc_module_name &name, CoreModule &core)
 
 void ScalarPipe::advance() {
   for (;;) {
-    if (window.empty())
+    if (window.empty() && std::ranges::none_of(core.chip.observers, &TimingObserver::isFull))
       window = core.chip.feed.next(core.index);
     if (window.empty())
       return;
     const TimedInstruction &part = window.front();
     if (!isCharged) {
-      freeAt = std::max(freeAt, core.chip.startOfBlock(block)) + part.issueCycles;
+      waitUntil({core.chip.startOfBlock(block)}, Stall::Launch, part);
+      freeBy = issuedBy =
+          tell({TimingEvent::Kind::Issue, freeAt, freeAt + part.issueCycles}, freeBy, part);
+      freeAt += part.issueCycles;
       totals.busy += part.issueCycles;
       core.chip.lastStartedBlock = std::max(core.chip.lastStartedBlock, block);
     }
@@ -41,11 +46,11 @@ bool ScalarPipe::issue(const TimedInstruction &part) {
     QueuedPipe *queue = core.pipes[static_cast<size_t>(part.pipe)].get();
     if (!queue)
       return true;
-    std::optional<Cycles> room = queue->roomAt(*this);
+    std::optional<Token> room = queue->roomAt(*this);
     if (!room)
       return false;
-    freeAt = std::max(freeAt, *room);
-    queue->push(part, freeAt);
+    waitUntil(*room, Stall::QueueFull, part);
+    queue->push(part, {freeAt, freeBy}, issuedBy);
     return true;
   }
   if (part.kind == Kind::Control)
@@ -75,13 +80,13 @@ bool ScalarPipe::accessGm(const TimedInstruction &part) {
   return true;
 }
 
-bool ScalarPipe::drainPipes() {
+bool ScalarPipe::drainPipes(const TimedInstruction &part) {
   for (const std::unique_ptr<QueuedPipe> &queue : core.pipes) {
     if (!queue)
       continue;
     if (!queue->drain(*this))
       return false;
-    freeAt = std::max(freeAt, queue->endTime());
+    waitUntil(queue->end(), Stall::Barrier, part);
   }
   return true;
 }
@@ -89,30 +94,33 @@ bool ScalarPipe::drainPipes() {
 bool ScalarPipe::control(const TimedInstruction &part) {
   switch (part.instruction->opcode) {
   case Opcode::Return:
-    if (!drainPipes())
+    if (!drainPipes(part))
       return false;
+    freeBy = tell({TimingEvent::Kind::EndBlock, freeAt, freeAt}, freeBy, part);
     block += core.chip.launch.slots;
     if (block < core.chip.launch.blocks)
-      freeAt += costs.nextBlockCycles;
+      waitUntil({freeAt + costs.nextBlockCycles, freeBy}, Stall::Launch, part);
     cachedLines.clear();
     return true;
   case Opcode::Barrier:
-    return part.instruction->modes.from != Pipe::All || drainPipes();
+    return part.instruction->modes.from != Pipe::All || drainPipes(part);
   case Opcode::FlushCache:
-    freeAt += costs.writeLatency;
+    waitUntil({freeAt + costs.writeLatency, freeBy}, Stall::Memory, part);
     cachedLines.clear();
     return true;
   case Opcode::Lock: {
-    std::optional<Cycles> granted = core.chip.locks[part.gm.address].acquire(part.id, *this);
-    if (granted)
-      freeAt = std::max(freeAt, *granted) + costs.hitLatency;
-    return granted.has_value();
+    std::optional<Token> granted = core.chip.locks[part.gm.address].acquire(part.id, *this);
+    if (!granted)
+      return false;
+    waitUntil(*granted, Stall::Lock, part);
+    waitUntil({freeAt + costs.hitLatency, freeBy}, Stall::Lock, part);
+    return true;
   }
   case Opcode::Unlock:
-    if (!drainPipes())
+    if (!drainPipes(part))
       return false;
-    freeAt += costs.writeLatency;
-    core.chip.locks[part.gm.address].release(part.id, freeAt);
+    waitUntil({freeAt + costs.writeLatency, freeBy}, Stall::Memory, part);
+    core.chip.locks[part.gm.address].release(part.id, end());
     return true;
   default:
     return synchronize(part);

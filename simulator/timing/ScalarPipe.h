@@ -17,7 +17,7 @@ private:
   bool issue(const TimedInstruction &part);
   bool control(const TimedInstruction &part);
   bool accessGm(const TimedInstruction &part);
-  bool drainPipes();
+  bool drainPipes(const TimedInstruction &part);
 
   std::span<const TimedInstruction> window;
   unsigned block;

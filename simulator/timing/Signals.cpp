@@ -41,16 +41,16 @@ void Rendezvous::arrive(unsigned member, Token token) {
   openRounds.erase(round);
 }
 
-std::optional<Cycles> TicketLock::acquire(uint64_t ticket, PipeModule &pipe) {
+std::optional<Token> TicketLock::acquire(uint64_t ticket, PipeModule &pipe) {
   if (ticket == serving)
     return since;
   waiters.emplace(ticket, Waiter())->second.set(pipe);
   return std::nullopt;
 }
 
-void TicketLock::release(uint64_t nextTicket, Cycles time) {
+void TicketLock::release(uint64_t nextTicket, Token token) {
   serving = nextTicket;
-  since = time;
+  since = token;
   while (auto waiter = waiters.extract(serving))
     waiter.mapped().wake();
 }

@@ -1,6 +1,7 @@
 // What the pipes and cores of a launch wait for.
 #pragma once
 
+#include "simulator/timing/Observer.h"
 #include "simulator/timing/Simulation.h"
 
 #include <map>
@@ -21,9 +22,10 @@ private:
   PipeModule *sleeper = nullptr;
 };
 
+/// When a waiting pipe can go on.
 struct Token {
-  Cycles time = 0;    ///< When the waiting pipe can see it.
-  uint64_t arrow = 0; ///< In the trace, if not 0.
+  Cycles time = 0;
+  EventId by = 0; ///< What set that time, if anyone observes.
 };
 
 /// The sets of one flag that no wait has taken yet.
@@ -61,15 +63,15 @@ private:
 class TicketLock {
 public:
   /// When the lock came to this ticket. If it has not, `pipe` is woken then.
-  std::optional<Cycles> acquire(uint64_t ticket, PipeModule &pipe);
-  void release(uint64_t nextTicket, Cycles time);
+  std::optional<Token> acquire(uint64_t ticket, PipeModule &pipe);
+  void release(uint64_t nextTicket, Token token);
   /// Admits the lowest waiting ticket, if any. Timing does not see the values in GM, so this is how
   /// it learns of a lock that started above 0 or that a store has moved on.
   bool admitLowest();
 
 private:
   uint64_t serving = 0;
-  Cycles since = 0;
+  Token since;
   std::multimap<uint64_t, Waiter> waiters;
 };
 
@@ -80,6 +82,7 @@ struct UnitFlag {
   uint64_t finished = 0;
   Cycles lastStart = 0;
   Cycles lastEnd = 0;
+  EventId lastBy = 0;
   Waiter waiter;
 };
 

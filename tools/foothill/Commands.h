@@ -13,6 +13,7 @@ struct Diagnosed {};
 ExitStatus runCommand(const Options &options);
 ExitStatus compileCommand(const Options &options);
 ExitStatus calibrateCommand(const Options &options);
+ExitStatus diffCommand(const Options &options);
 ExitStatus targetsCommand(const Options &options);
 ExitStatus vfCommand(const Options &options);
 

@@ -12,6 +12,8 @@ ExitStatus dispatch(const Options &options) {
   try {
     if (options.command == Command::Compile)
       return compileCommand(options);
+    if (options.command == Command::Diff)
+      return diffCommand(options);
     if (options.command == Command::Vf)
       return vfCommand(options);
     return options.command == Command::Targets ? targetsCommand(options) : runCommand(options);

@@ -20,6 +20,15 @@ uint64_t parseCount(const std::string &option, const std::string &text, uint64_t
   return value;
 }
 
+double parsePercent(const std::string &option, const std::string &text) {
+  const char *last = text.data() + text.size() - text.ends_with('%');
+  double value = 0;
+  auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last || !std::isfinite(value) || value < 0)
+    throw CLI::ValidationError(option, "'" + text + "' is not a percentage, such as 2 or 0.5%");
+  return value;
+}
+
 Grid parseGrid(const std::string &text) {
   std::vector<std::string> parts = CLI::detail::split(text, ',');
   Grid grid{1, 1, 1};
@@ -135,13 +144,16 @@ void addRunOptions(Adder add, Options &options) {
   CLI::Option *sarif = add.text("--sarif", "F", options.sarif, "Write the findings as SARIF");
   CLI::Option *trace =
       add.text("--trace", "F", options.trace, "Write a trace for Perfetto or Chrome");
+  CLI::Option *html = add.text("--html", "F", options.html, "Write a profile as one web page");
+  CLI::Option *msprof = add.text("--msprof", "DIR", options.msprofFolder,
+                                 "Write the CSV files of the vendor's profiler");
   CLI::Option *schedule =
       add.choice("--schedule", simulation.schedule, enumNames(Schedule{}),
                  "When effects reach memory, so that a race gives a wrong value");
   CLI::Option *noTiming =
       add.flag(
              "--no-timing", [&] { simulation.timing = false; }, "Skip the timing model")
-          ->excludes(trace);
+          ->excludes(trace, html, msprof);
   add.flag("--no-check", [&] { simulation.check = false; }, "Skip the checker");
   CLI::Option *timingOnly =
       add.flag(
@@ -152,7 +164,7 @@ void addRunOptions(Adder add, Options &options) {
          "--warm", [&] { simulation.warm = true; },
          "Time a second run, which finds L2 as the first left it")
       ->needs(timingOnly);
-  add.app.get_option("--sweep")->excludes(out, trace);
+  add.app.get_option("--sweep")->excludes(out, trace, html, msprof);
   add.count("--threads", simulation.threads, 1, mostThreads,
             "Host threads. Default: one for each processor");
   add.count("--verify-seconds", options.verifySeconds, 0, 1'000'000,
@@ -202,6 +214,16 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   vf.text("--target", "NAME|FILE.toml", options.target,
           std::string("Default: ") + defaultVfTargetName);
   vf.text("--report", "F", options.report, "Write a JSON report");
+
+  Adder diff = command("diff", Command::Diff, "Show what changed between two JSON reports");
+  diff.text("BEFORE", "", options.file, "A file that --report wrote")->required();
+  diff.text("AFTER", "", options.secondFile, "Another")->required();
+  diff.parsed(
+      "--max-slowdown", "PERCENT",
+      [&](const std::string &given) {
+        options.maxSlowdown = parsePercent("--max-slowdown", given);
+      },
+      "Exit with status 1 if the simulated time grew by more");
 
   command("targets", Command::Targets, "List the chips, or show one as TOML")
       .text("TARGET", "", options.target, "A name or a TOML file");

@@ -11,7 +11,7 @@ namespace foothill::cli {
 
 enum ExitStatus : uint8_t { Fine = 0, FoundError = 1, BadInput = 2 };
 
-enum class Command : uint8_t { Run, Check, Compile, Targets, Vf, Calibrate };
+enum class Command : uint8_t { Run, Check, Compile, Targets, Vf, Calibrate, Diff };
 
 enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly };
 FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm")
@@ -55,8 +55,14 @@ struct Options {
   std::string outFolder;
   std::string report;
   std::string trace;
+  std::string html;
+  std::string msprofFolder;
   std::string sarif;
   std::string fix;
+
+  // For `diff`, whose first report is `file`.
+  std::string secondFile;
+  std::optional<double> maxSlowdown; ///< In percent.
 };
 
 /// Gives the exit status instead, after printing help or a usage error.

@@ -4,7 +4,7 @@
 #include "simulator/report/Text.h"
 #include "tools/foothill/Commands.h"
 #include "tools/foothill/OutputFiles.h"
-#include "tools/foothill/Runner.h"
+#include "tools/foothill/Profiles.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -37,7 +37,7 @@ void writeFix(Runner &runner, const ArgumentSpecs &specs, std::ostream &file, st
   file << text;
   Runner again(runner.options, text);
   std::ostringstream unused;
-  Report report = runner.options.sweeps.empty() ? again.run(specs, nullptr).launched.report
+  Report report = runner.options.sweeps.empty() ? again.run(specs).launched.report
                                                 : sweep(again, specs, unused);
   std::set<std::string_view> kinds;
   for (const Finding &finding : report.findings)
@@ -66,13 +66,13 @@ ExitStatus runCommand(const Options &options) {
   auto open = [&](const std::string &path) { return path.empty() ? nullptr : &files.open(path); };
   std::ostream *json = open(options.report);
   std::ostream *sarif = open(options.sarif);
-  std::ostream *trace = open(options.trace);
+  Profiles profiles(runner, files);
   std::ostream *fix = open(options.fix);
   std::ostream &out = files.usesStandardOutput() ? std::cerr : std::cout;
 
   Report report;
   if (options.sweeps.empty()) {
-    Outcome outcome = runner.run(specs, trace);
+    Outcome outcome = runner.run(specs, profiles.observers());
     if (!options.outFolder.empty())
       writeArrays(files, options.outFolder, outcome);
     report = std::move(outcome.launched.report);
@@ -92,6 +92,7 @@ ExitStatus runCommand(const Options &options) {
     writeJson(*json, report);
   if (sarif)
     writeSarif(*sarif, report.findings);
+  profiles.write(report);
   if (fix)
     writeFix(runner, specs, *fix, out);
   files.commit();

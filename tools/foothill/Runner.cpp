@@ -44,7 +44,7 @@ bool hasFailed(const Report &report) {
   return report.hasErrors() || (report.verification && !report.verification->ok);
 }
 
-Outcome Runner::run(const ArgumentSpecs &specs, std::ostream *trace) {
+Outcome Runner::run(const ArgumentSpecs &specs, const std::vector<TimingObserver *> &observers) {
   SimulationOptions simulation = options.simulation;
   bool needsValues = simulation.values || readsDataIntoRegisters(program);
   uint64_t hostBytes = availableHostBytes() / (options.verify ? copiesToVerify : 1);
@@ -57,7 +57,7 @@ Outcome Runner::run(const ArgumentSpecs &specs, std::ostream *trace) {
   Outcome outcome{bound.values};
   {
     Progress progress;
-    simulation.trace = trace;
+    simulation.observers = observers;
     simulation.progress = std::bind_front(&Progress::update, &progress);
     outcome.launched = launch(program, source.target(), bound.values, options.grid, simulation,
                               needsValues ? hostBytes : UINT64_MAX);

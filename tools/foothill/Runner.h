@@ -17,7 +17,7 @@ public:
       : options(options), source(options, text), program(source.compileToProgram()) {}
 
   /// Binds the arguments, simulates, and verifies if asked to.
-  Outcome run(const ArgumentSpecs &specs, std::ostream *trace);
+  Outcome run(const ArgumentSpecs &specs, const std::vector<TimingObserver *> &observers = {});
 
   const Options &options;
   Source source;

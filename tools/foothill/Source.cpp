@@ -11,6 +11,8 @@
 #include "tools/foothill/Commands.h"
 #include "tools/foothill/Patch.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+
 #include <filesystem>
 
 namespace foothill::cli {
@@ -84,14 +86,23 @@ void Source::lower() {
   settings.until = options.emit == Emit::HFusion ? Stage::HFusion : Stage::HIVM;
   settings.multiBuffer = options.multiBuffer;
   settings.cvPipelining = options.cvPipelining;
-  if (options.explain)
-    settings.explain = outputIsTaken ? &llvm::errs() : &llvm::outs();
+  llvm::raw_string_ostream explanation(account);
+  if (options.explain || !options.html.empty())
+    settings.explain = &explanation;
   mlir::LogicalResult lowered = lowerModule(*module, chip, settings);
   if (options.explain) {
+    (outputIsTaken ? llvm::errs() : llvm::outs()) << account;
     llvm::outs().flush();
     llvm::outs().clear_error();
   }
   require(succeeded(lowered));
+}
+
+std::string_view Source::text() const {
+  if (sources.getNumBuffers() == 0)
+    return {};
+  const llvm::MemoryBuffer &buffer = *sources.getMemoryBuffer(sources.getMainFileID());
+  return mlir::isBytecode(buffer) ? "" : buffer.getBuffer();
 }
 
 std::string Source::compileToText() {

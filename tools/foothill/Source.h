@@ -17,6 +17,10 @@ public:
   explicit Source(const Options &options, std::optional<std::string_view> text = std::nullopt);
 
   const Target &target() const { return chip; }
+  /// The IR as it was given. Empty for a Program or for bytecode.
+  std::string_view text() const;
+  /// What `--explain` prints. It is gathered for that option and for `--html`.
+  const std::string &decisions() const { return account; }
 
   /// Lowers the IR as far as the command asks, and gives its text.
   std::string compileToText();
@@ -43,6 +47,7 @@ private:
   const Options &options;
   Target chip;
   std::optional<Program> stored;
+  std::string account;
   llvm::SourceMgr sources;
   std::optional<mlir::MLIRContext> context;
   std::optional<mlir::SourceMgrDiagnosticHandler> diagnostics;

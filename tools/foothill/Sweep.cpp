@@ -89,7 +89,7 @@ Report sweep(Runner &runner, const ArgumentSpecs &specs, std::ostream &out) {
   std::vector<Finding> findings;
   std::optional<Verification> worst;
   for (const Point &point : points) {
-    last = runner.run(point.specs, nullptr).launched.report;
+    last = runner.run(point.specs).launched.report;
     for (const std::string &line : last.prints)
       out << line << '\n';
     out << "sweep " << point.label << ": " << verdictOf(last) << '\n' << std::flush;

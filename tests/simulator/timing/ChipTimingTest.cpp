@@ -1,7 +1,6 @@
 #include "tests/simulator/timing/Streams.h"
 
 #include <gmock/gmock.h>
-#include <sstream>
 #include <thread>
 
 namespace foothill::test {
@@ -81,8 +80,7 @@ TEST_F(ChipTimingTest, CoresShareMemoryAndComeCloseToTheBound) {
 
 TEST_F(ChipTimingTest, ALaterLaunchFindsWhatFitsInL2) {
   auto speedUp = [&](uint64_t bytesPerCore, bool bypass) {
-    Program program;
-    ChipTiming chip(target, program);
+    ChipTiming chip(target);
     for (int i = 0; i < 2; ++i)
       launch(chip, target, vectorKernel, 48, reading(bytesPerCore, bypass));
     Timing timing = chip.finish();
@@ -260,18 +258,6 @@ TEST_F(ChipTimingTest, ADeadlockEndsTheRun) {
   });
   EXPECT_EQ(timing.pipes[static_cast<size_t>(Pipe::V)].instructions, 0);
   EXPECT_LE(timing.boundUs, timing.timeUs);
-}
-
-TEST_F(ChipTimingTest, TheTraceHasTracksAndArrows) {
-  std::ostringstream trace;
-  auto write = [](Stream &s, unsigned) {
-    s.load(0, tile);
-    s.order(Pipe::MTE2, Pipe::V);
-  };
-  EXPECT_EQ(timeOf(target, vectorKernel, 2, write, &trace).cycles,
-            timeOf(target, vectorKernel, 2, write).cycles);
-  for (const char *text : {"vector core 1", "MTE2", R"("ph":"s")", R"("ph":"f")", "32768"})
-    EXPECT_THAT(trace.str(), testing::HasSubstr(text));
 }
 
 TEST_F(ChipTimingTest, ManyRunsOnSeveralThreadsAgree) {

@@ -95,9 +95,8 @@ inline void launch(ChipTiming &chip, const Target &target, const Kernel &kernel,
 }
 
 inline Timing timeOf(const Target &target, const Kernel &kernel, unsigned blocks,
-                     const Writer &write, std::ostream *trace = nullptr) {
-  Program program;
-  ChipTiming chip(target, program, trace);
+                     const Writer &write, TimingObservers observers = {}) {
+  ChipTiming chip(target, observers);
   launch(chip, target, kernel, blocks, write);
   return chip.finish();
 }
