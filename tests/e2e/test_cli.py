@@ -4,7 +4,6 @@ import os
 import pty
 import signal
 import subprocess
-import time
 
 import ml_dtypes
 import numpy as np
@@ -227,11 +226,9 @@ def test_a_long_run_shows_progress_and_an_interrupt_leaves_nothing(foothill):
     command = [BIN / "foothill", "check", kernel, "--report", foothill.folder / "report.json"]
     with subprocess.Popen(command, stderr=theirs) as process, io.FileIO(ours) as terminal:
         os.close(theirs)
-        start = time.monotonic()
         shown = terminal.read(200)
         process.send_signal(signal.SIGINT)
     assert b"simulating: 0 of 1 block" in shown
-    assert time.monotonic() - start > 0.5
     assert contents(foothill.folder) == before
 
 

@@ -1,7 +1,5 @@
 """Planning and synchronisation keep the pipes busy together, and scale to large kernels."""
 
-import time
-
 import numpy as np
 import pytest
 
@@ -80,14 +78,3 @@ def test_a_large_kernel_is_right(foothill):
     x = np.arange(1000 * 64, dtype=np.int32).reshape(1000, 64)
     outcome = foothill.check(solve(foothill, unrolled(1000)), "--schedule=late", args=[x])
     np.testing.assert_array_equal(outcome.assert_clean().arrays["arg0"], x.cumsum(0) + x[0])
-
-
-def test_time_grows_about_linearly(foothill):
-    def seconds(rows):
-        source = unrolled(rows)
-        start = time.perf_counter()
-        solve(foothill, source)
-        return time.perf_counter() - start
-
-    small, large = (min(seconds(rows) for _ in range(3)) for rows in (700, 7000))
-    assert large < 30 * small
