@@ -11,6 +11,7 @@
 #include "compiler/Dialect/Scope/Scope.h"
 #include "compiler/Dialect/Symbol/Symbol.h"
 #include "compiler/Dialect/Torch/Torch.h"
+#include "compiler/Dialect/Triton/Triton.h"
 #include "compiler/Transforms/Bufferize/Models.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -103,5 +104,5 @@ void foothill::registerDialects(DialectRegistry &registry) {
   registry.insert<annotation::AnnotationDialect, hacc::HACCDialect, hivm::HIVMDialect,
                   hivmave::AVEDialect, memref_ext::MemRefExtDialect, scope::ScopeDialect,
                   symbol::SymbolDialect>();
-  registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect, torch::TorchDialect>();
+  registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect, torch::TorchDialect, tt::TritonDialect>();
 }

@@ -3,6 +3,7 @@
 #include "compiler/Conversion/Generalize/Passes.h"
 #include "compiler/Conversion/HFusionToHIVM/Passes.h"
 #include "compiler/Conversion/TorchToHFusion/Passes.h"
+#include "compiler/Conversion/TritonToLinalg/Passes.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Cube/Passes.h"
@@ -38,4 +39,7 @@ void foothill::registerPasses() {
                                    buildBufferLoweringPipeline);
   registerTorchToHFusionPasses();
   registerTorchPipeline();
+  registerTritonToLinalgPasses();
+  mlir::PassPipelineRegistration<>("triton-adapter-pipeline", "Lowers Triton's IR to linalg",
+                                   buildTritonPipeline);
 }

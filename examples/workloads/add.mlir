@@ -3,6 +3,7 @@
 
 func.func @add(%a: !matrix, %b: !matrix) -> !matrix {
   %empty = tensor.empty() : !matrix
-  %sum = linalg.add ins(%a, %b : !matrix, !matrix) outs(%empty : !matrix) -> !matrix
+  %sum = linalg.elemwise_binary {fun = #linalg.binary_fn<add>}
+      ins(%a, %b : !matrix, !matrix) outs(%empty : !matrix) -> !matrix
   return %sum : !matrix
 }

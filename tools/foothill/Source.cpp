@@ -1,5 +1,6 @@
 #include "tools/foothill/Source.h"
 
+#include "compiler/Conversion/TritonToLinalg/Passes.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Emit/Emit.h"
@@ -67,7 +68,7 @@ void Source::loadModule() {
     setTarget(&*context, loadTarget(options.target));
 
   module = readModule(sources, &*context);
-  require(module && succeeded(selectEntry(*module, options.entry)));
+  require(module && succeeded(lowerTriton(*module)) && succeeded(selectEntry(*module, options.entry)));
   const Target *found = findTarget(*module);
   require(found != nullptr);
   chip = *found;

@@ -1,0 +1,6 @@
+foothill_dialect_class(Triton.td tt)
+foothill_tablegen(Triton.td Types.h.inc -gen-typedef-decls -typedefs-dialect=tt)
+foothill_tablegen(Triton.td Types.cpp.inc -gen-typedef-defs -typedefs-dialect=tt)
+foothill_tablegen(Triton.td Enums.h.inc -gen-enum-decls)
+foothill_tablegen(Triton.td Enums.cpp.inc -gen-enum-defs)
+foothill_ops(Triton)
