@@ -104,5 +104,6 @@ void foothill::registerDialects(DialectRegistry &registry) {
   registry.insert<annotation::AnnotationDialect, hacc::HACCDialect, hivm::HIVMDialect,
                   hivmave::AVEDialect, memref_ext::MemRefExtDialect, scope::ScopeDialect,
                   symbol::SymbolDialect>();
-  registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect, torch::TorchDialect, tt::TritonDialect>();
+  registry.insert<hfusion::HFusionDialect, mathExt::MathExtDialect, torch::TorchDialect,
+                  tt::TritonDialect>();
 }

@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -70,31 +70,40 @@ def install() -> None:
         sys.meta_path.insert(0, _Aliases())
 
 
-class _AfterTorch(MetaPathFinder):
-    """The real `torch_npu` loads with PyTorch, so scripts need not import it."""
+class _AfterImport(MetaPathFinder):
+    def __init__(self, name: str, action: Callable[[], None]) -> None:
+        self.name, self.action = name, action
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != "torch":
+        if name != self.name:
             return None
-        others = (each for each in sys.meta_path if each is not self)
+        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
         spec = next(filter(None, (each.find_spec(name, path) for each in others)), None)
         if spec is None or spec.loader is None:
             return spec
         load = spec.loader.exec_module
 
-        def load_both(module: ModuleType) -> None:
+        def load_and_act(module: ModuleType) -> None:
             load(module)
-            if resolves_to_ours("torch_npu"):
-                importlib.import_module("foothill.torch_npu")
+            self.action()
 
-        spec.loader.exec_module = load_both  # type: ignore[method-assign]
+        spec.loader.exec_module = load_and_act  # type: ignore[method-assign]
         return spec
 
 
+def after_import(name: str, action: Callable[[], None]) -> None:
+    sys.meta_path.insert(0, _AfterImport(name, action))
+
+
 def load_with_torch() -> None:
-    """Makes the `npu` device appear as soon as PyTorch is imported."""
+    """The real `torch_npu` loads with PyTorch, so scripts need not import it."""
+
+    def load() -> None:
+        if resolves_to_ours("torch_npu"):
+            importlib.import_module("foothill.torch_npu")
+
     if _mode() == "always":
         os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
-    sys.meta_path.insert(0, _AfterTorch())
+    after_import("torch", load)

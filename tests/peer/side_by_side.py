@@ -128,8 +128,12 @@ def agree(ours: npt.NDArray[np.generic], theirs: npt.NDArray[np.generic]) -> boo
 
 def verdict(ours: Side, theirs: Side) -> str:
     if ours.errors or theirs.errors:
-        return ", ".join([f"ours: {e}" for e in ours.errors] + [f"theirs: {e}" for e in theirs.errors])
-    same = len(ours.results) == len(theirs.results) and all(map(agree, ours.results, theirs.results))
+        return ", ".join(
+            [f"ours: {e}" for e in ours.errors] + [f"theirs: {e}" for e in theirs.errors]
+        )
+    same = len(ours.results) == len(theirs.results) and all(
+        map(agree, ours.results, theirs.results)
+    )
     return "agree" if same else "differ"
 
 

@@ -68,7 +68,9 @@ def as_kernel(text: str, entry: str) -> str:
     new = re.sub(r"hacc\.entry\b,?|hacc\.function_kind = #hacc\.function_kind<\w+>,?", "", old)
     new = re.sub(r",\s*\}", "}", new)
     if re.search(r"attributes\s*\{", new):
-        new = re.sub(r"attributes\s*\{\s*(\})?", lambda m: f"attributes {{{ENTRY}{m[1] or ', '}", new)
+        new = re.sub(
+            r"attributes\s*\{\s*(\})?", lambda m: f"attributes {{{ENTRY}{m[1] or ', '}", new
+        )
     else:
         new = f"{new.rstrip()[:-1]} attributes {{{ENTRY}}} {{\n"
     return text.replace(old, new)

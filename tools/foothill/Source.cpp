@@ -68,7 +68,8 @@ void Source::loadModule() {
     setTarget(&*context, loadTarget(options.target));
 
   module = readModule(sources, &*context);
-  require(module && succeeded(lowerTriton(*module)) && succeeded(selectEntry(*module, options.entry)));
+  require(module && succeeded(lowerTriton(*module)) &&
+          succeeded(selectEntry(*module, options.entry)));
   const Target *found = findTarget(*module);
   require(found != nullptr);
   chip = *found;

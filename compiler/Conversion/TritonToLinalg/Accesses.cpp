@@ -57,11 +57,13 @@ public:
     Pieces pieces = cut(mask, true);
     Value old = op->use_empty() ? Value() : allocate(mask, nullptr, pieces);
     pieces.forEach(b, [&](const Piece &piece) {
-      Values slices = llvm::map_to_vector(operands, [&](Value v) { return sliceOf(v, piece, pieces); });
-      Operation *atomic = build(old ? TypeRange(ValueRange(slices).take_front()) : TypeRange(), slices, piece.memory);
+      Values slices =
+          llvm::map_to_vector(operands, [&](Value v) { return sliceOf(v, piece, pieces); });
+      Operation *atomic = build(old ? TypeRange(ValueRange(slices).take_front()) : TypeRange(),
+                                slices, piece.memory);
       if (old && pieces.areSingleElements())
-        b.create<memref::StoreOp>(b.create<tensor::ExtractOp>(atomic->getResult(0), origin(piece)), old,
-                                  indicesOf(piece));
+        b.create<memref::StoreOp>(b.create<tensor::ExtractOp>(atomic->getResult(0), origin(piece)),
+                                  old, indicesOf(piece));
       else if (old)
         arrays::store(b, atomic->getResult(0), partOf(old, piece));
     });
@@ -85,7 +87,9 @@ private:
     Dependence own = dependences.of(pointers.getDefiningOp<tt::AddressOp>().getOffsets());
     if (!own.varying)
       return std::nullopt;
-    auto isDense = [&](unsigned axis) { return (own.affine() & bitOf(axis)) && own.slopes[axis] == 1; };
+    auto isDense = [&](unsigned axis) {
+      return (own.affine() & bitOf(axis)) && own.slopes[axis] == 1;
+    };
     unsigned last = llvm::bit_width(own.varying) - 1;
     auto order = llvm::to_vector(llvm::seq<int32_t>(own.slopes.size()));
     auto *dense = llvm::find_if(order, isDense);
@@ -101,15 +105,17 @@ private:
       if (!tile)
         return nullptr;
       auto from = llvm::cast<RankedTensorType>(tile.getType());
-      Type to = from.clone(llvm::map_to_vector(order, [&](int32_t axis) { return from.getDimSize(axis); }));
+      Type to = from.clone(
+          llvm::map_to_vector(order, [&](int32_t axis) { return from.getDimSize(axis); }));
       if (isUniform(tile))
         return b.create<tt::SplatOp>(to, scalarOf(b, tile));
       return b.create<tt::TransOp>(to, tile, order);
     };
     auto address = pointers.getDefiningOp<tt::AddressOp>();
     Value offsets = turn(address.getOffsets());
-    pointers = b.create<tt::AddressOp>(tt::withElement(offsets.getType(), getElementTypeOrSelf(pointers)),
-                                       address.getBuffer(), offsets);
+    pointers =
+        b.create<tt::AddressOp>(tt::withElement(offsets.getType(), getElementTypeOrSelf(pointers)),
+                                address.getBuffer(), offsets);
     type = tt::valueFor(pointers.getType());
     return access(turn);
   }
@@ -129,12 +135,14 @@ private:
   /// A buffer for the tile. What the mask leaves out holds `other`, or zero as on Ascend.
   Value allocate(Value mask, Value other, Pieces &pieces) {
     ArrayRef<int64_t> shape = tt::shapeOf(type);
-    Value tile = b.create<memref::AllocOp>(MemRefType::get(shape.empty() ? ArrayRef<int64_t>{1} : shape, stored));
+    Value tile = b.create<memref::AllocOp>(
+        MemRefType::get(shape.empty() ? ArrayRef<int64_t>{1} : shape, stored));
     if (!mask)
       return tile;
     OpBuilder::InsertionGuard guard(b);
     if (Value isShort = pieces.leavesSomeOut(b))
-      b.setInsertionPointToStart(b.create<scf::IfOp>(isShort, /*withElseRegion=*/false).thenBlock());
+      b.setInsertionPointToStart(
+          b.create<scf::IfOp>(isShort, /*withElseRegion=*/false).thenBlock());
     b.create<linalg::FillOp>(other ? other : arrays::constant(b, stored, 0), tile);
     return tile;
   }
@@ -142,7 +150,8 @@ private:
   Value finish(Value tile) {
     if (!isa<TensorType>(type))
       return cast(b.create<memref::LoadOp>(tile, arrays::asIndex(b, b.getIndexAttr(0))), type);
-    return cast(b.create<bufferization::ToTensorOp>(tile, /*restrict=*/true, /*writable=*/true), type);
+    return cast(b.create<bufferization::ToTensorOp>(tile, /*restrict=*/true, /*writable=*/true),
+                type);
   }
 
   Values origin(const Piece &piece) {
@@ -150,10 +159,13 @@ private:
   }
 
   Values indicesOf(const Piece &piece) {
-    return llvm::map_to_vector(piece.offsets, [&](OpFoldResult at) { return arrays::asIndex(b, at); });
+    return llvm::map_to_vector(piece.offsets,
+                               [&](OpFoldResult at) { return arrays::asIndex(b, at); });
   }
 
-  Value loadElement(const Piece &piece) { return b.create<memref::LoadOp>(piece.memory, origin(piece)); }
+  Value loadElement(const Piece &piece) {
+    return b.create<memref::LoadOp>(piece.memory, origin(piece));
+  }
 
   Extents ones(const Piece &piece) { return Extents(piece.offsets.size(), b.getIndexAttr(1)); }
 
@@ -165,9 +177,12 @@ private:
   /// with the neighbouring programs.
   Value sliceOf(Value value, const Piece &piece, const Pieces &pieces) {
     if (!pieces.areSingleElements())
-      return b.createOrFold<tensor::ExtractSliceOp>(value, piece.offsets, piece.extents, ones(piece));
-    Value element = isUniform(value) ? scalarOf(b, value) : b.create<tensor::ExtractOp>(value, indicesOf(piece));
-    return b.create<tensor::InsertOp>(element, arrays::emptyTensor(b, ones(piece), element.getType()), origin(piece));
+      return b.createOrFold<tensor::ExtractSliceOp>(value, piece.offsets, piece.extents,
+                                                    ones(piece));
+    Value element = isUniform(value) ? scalarOf(b, value)
+                                     : b.create<tensor::ExtractOp>(value, indicesOf(piece));
+    return b.create<tensor::InsertOp>(
+        element, arrays::emptyTensor(b, ones(piece), element.getType()), origin(piece));
   }
 
   Operation *op;
@@ -199,13 +214,16 @@ LogicalResult lowerAccess(Operation *op) {
   } else if (access.isRetyped()) {
     return op->emitOpError("is not supported on bools, or through a pointer cast to another type");
   } else if (auto update = dyn_cast<tt::AtomicUpdateOp>(op)) {
-    result = access.atomically(update.getValue(), update.getMask(), [&](TypeRange old, ValueRange values, Value memory) {
-      return b.create<hivm::AtomicRMWOp>(old, values[0], memory, kindOf(update.getAtomicRmwOp()));
-    });
+    result = access.atomically(update.getValue(), update.getMask(),
+                               [&](TypeRange old, ValueRange values, Value memory) {
+                                 return b.create<hivm::AtomicRMWOp>(
+                                     old, values[0], memory, kindOf(update.getAtomicRmwOp()));
+                               });
   } else {
-    result = access.atomically(op->getOperands().drop_front(), nullptr, [&](TypeRange old, ValueRange values, Value memory) {
-      return b.create<hivm::AtomicCasOp>(old, values, memory);
-    });
+    result = access.atomically(op->getOperands().drop_front(), nullptr,
+                               [&](TypeRange old, ValueRange values, Value memory) {
+                                 return b.create<hivm::AtomicCasOp>(old, values, memory);
+                               });
   }
   if (result)
     op->getResult(0).replaceAllUsesWith(result);

@@ -13,8 +13,9 @@ namespace {
 /// The one op that a combiner consists of, or null.
 Operation *soleOp(Block &body) {
   Operation &op = body.front();
-  bool isSole = llvm::hasNItems(body, 2) && body.getNumArguments() == 2 && op.getNumOperands() == 2 &&
-                op.getNumResults() == 1 && body.back().getOperand(0) == op.getResult(0) &&
+  bool isSole = llvm::hasNItems(body, 2) && body.getNumArguments() == 2 &&
+                op.getNumOperands() == 2 && op.getNumResults() == 1 &&
+                body.back().getOperand(0) == op.getResult(0) &&
                 llvm::is_contained(op.getOperands(), body.getArgument(0)) &&
                 llvm::is_contained(op.getOperands(), body.getArgument(1));
   return isSole ? &op : nullptr;
@@ -22,8 +23,8 @@ Operation *soleOp(Block &body) {
 
 bool hasIdentity(Operation *op) {
   using namespace arith;
-  return isa_and_present<AddFOp, AddIOp, MulFOp, MulIOp, MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp,
-                         MaxSIOp, MinSIOp, MaxUIOp, MinUIOp, AndIOp, OrIOp, XOrIOp>(op);
+  return isa_and_present<AddFOp, AddIOp, MulFOp, MulIOp, MaximumFOp, MinimumFOp, MaxNumFOp,
+                         MinNumFOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp, AndIOp, OrIOp, XOrIOp>(op);
 }
 
 Values combine(OpBuilder &b, Block &body, ValueRange earlier, ValueRange later) {
@@ -32,7 +33,8 @@ Values combine(OpBuilder &b, Block &body, ValueRange earlier, ValueRange later) 
   mapping.map(body.getArguments().drop_front(earlier.size()), later);
   for (Operation &op : body.without_terminator())
     b.clone(op, mapping);
-  return llvm::map_to_vector(body.back().getOperands(), [&](Value v) { return mapping.lookupOrDefault(v); });
+  return llvm::map_to_vector(body.back().getOperands(),
+                             [&](Value v) { return mapping.lookupOrDefault(v); });
 }
 
 Values slices(Builder &b, ValueRange tiles, unsigned axis, int64_t first, int64_t count) {
@@ -56,7 +58,8 @@ Values halve(Builder &b, Block &body, Values tiles, unsigned axis) {
   constexpr int64_t blockBits = 256;
   while (true) {
     ArrayRef<int64_t> shape = tt::shapeOf(tiles[0].getType());
-    int64_t half = shape[axis] / 2, elements = half * ShapedType::getNumElements(shape.drop_front(axis + 1));
+    int64_t half = shape[axis] / 2,
+            elements = half * ShapedType::getNumElements(shape.drop_front(axis + 1));
     if (shape[axis] % 2 != 0 || llvm::any_of(tiles, [&](Value tile) {
           return elements * getElementTypeOrSelf(tile).getIntOrFloatBitWidth() % blockBits != 0;
         }))
@@ -65,18 +68,23 @@ Values halve(Builder &b, Block &body, Values tiles, unsigned axis) {
     inputs.append(slices(b, tiles, axis, half, half));
     size_t count = tiles.size();
     SmallVector<AffineMap> maps(3 * count, b.getMultiDimIdentityMap(shape.size()));
-    tiles = arrays::makeGeneric(b, inputs, emptyLike(b, tiles, extentsOf(b, inputs[0].getType())), maps,
-                                [&](ValueRange x) { return combine(b, body, x.take_front(count), x.slice(count, count)); })
-                .getResults();
+    tiles =
+        arrays::makeGeneric(b, inputs, emptyLike(b, tiles, extentsOf(b, inputs[0].getType())), maps,
+                            [&](ValueRange x) {
+                              return combine(b, body, x.take_front(count), x.slice(count, count));
+                            })
+            .getResults();
   }
 }
 
 linalg::ReduceOp reduceInto(Builder &b, tt::ReduceOp op, ValueRange tiles, ValueRange inits) {
-  return b.create<linalg::ReduceOp>(
-      tiles, inits, ArrayRef<int64_t>(op.getAxis()), [&](OpBuilder &inner, Location loc, ValueRange x) {
-        inner.create<linalg::YieldOp>(loc, combine(inner, op.getCombiner().front(), x.drop_front(tiles.size()),
-                                                   x.take_front(tiles.size())));
-      });
+  return b.create<linalg::ReduceOp>(tiles, inits, ArrayRef<int64_t>(op.getAxis()),
+                                    [&](OpBuilder &inner, Location loc, ValueRange x) {
+                                      inner.create<linalg::YieldOp>(
+                                          loc, combine(inner, op.getCombiner().front(),
+                                                       x.drop_front(tiles.size()),
+                                                       x.take_front(tiles.size())));
+                                    });
 }
 
 /// An extreme with its position, if that is what the combiner finds.
@@ -105,7 +113,9 @@ Values reduceTiles(Builder &b, tt::ReduceOp op) {
     return arrays::reshape(b, copy, extents);
   });
   int64_t rest = tt::shapeOf(tiles[0].getType())[axis] - 1;
-  return rest == 0 ? firsts : Values(reduceInto(b, op, slices(b, tiles, axis, 1, rest), firsts).getResults());
+  return rest == 0
+             ? firsts
+             : Values(reduceInto(b, op, slices(b, tiles, axis, 1, rest), firsts).getResults());
 }
 
 } // namespace
@@ -128,7 +138,8 @@ Values lowerScan(Builder &b, tt::ScanOp op) {
   if (isa_and_present<arith::MulFOp, arith::MulIOp>(sole))
     return {b.create<hfusion::CumprodOp>(first.getType(), first, ArrayRef(axis), op.getReverse())};
 
-  emitRemark(op.getLoc(), "this scan runs on the scalar unit, because it is neither a sum nor a product");
+  emitRemark(op.getLoc(),
+             "this scan runs on the scalar unit, because it is neither a sum nor a product");
   auto number = [&](int64_t value) -> Value { return b.create<arith::ConstantIndexOp>(value); };
   ArrayRef<int64_t> shape = tt::shapeOf(first.getType());
   Values lows(shape.size(), number(0)), steps(shape.size(), number(1));
@@ -139,7 +150,8 @@ Values lowerScan(Builder &b, tt::ScanOp op) {
       here[axis] = b.create<arith::SubIOp>(number(shape[axis] - 1), place[axis]);
     before[axis] = b.create<arith::AddIOp>(here[axis], number(op.getReverse() ? 1 : -1));
     auto elementsAt = [&](ValueRange at) {
-      return llvm::map_to_vector(tiles, [&](Value tile) -> Value { return b.create<tensor::ExtractOp>(tile, at); });
+      return llvm::map_to_vector(
+          tiles, [&](Value tile) -> Value { return b.create<tensor::ExtractOp>(tile, at); });
     };
     Values earlier = elementsAt(before), later = elementsAt(here);
     scf::ValueVector updated;
@@ -147,7 +159,9 @@ Values lowerScan(Builder &b, tt::ScanOp op) {
       updated.push_back(b.create<tensor::InsertOp>(element, tile, here));
     return updated;
   };
-  return scf::buildLoopNest(b, b.getLoc(), lows, llvm::map_to_vector(shape, number), steps, op.getInputs(), step).results;
+  return scf::buildLoopNest(b, b.getLoc(), lows, llvm::map_to_vector(shape, number), steps,
+                            op.getInputs(), step)
+      .results;
 }
 
 } // namespace foothill::triton

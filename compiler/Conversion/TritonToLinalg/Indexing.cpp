@@ -51,7 +51,8 @@ Slope constantOf(Value value) {
   return matchPattern(value, m_ConstantInt(&number)) ? number.trySExtValue() : std::nullopt;
 }
 
-Dependence combine(Dependence left, const Dependence &right, function_ref<Slope(Slope, Slope)> rule) {
+Dependence combine(Dependence left, const Dependence &right,
+                   function_ref<Slope(Slope, Slope)> rule) {
   left.varying |= right.varying;
   left.irregular |= right.irregular;
   left.piecewise |= right.piecewise;
@@ -145,7 +146,8 @@ Dependence Dependences::analyse(Value tile) {
     for (auto [axis, to] : llvm::enumerate(*followed)) {
       if (!to)
         continue;
-      for (Axes Dependence::*set : {&Dependence::varying, &Dependence::irregular, &Dependence::piecewise})
+      for (Axes Dependence::*set :
+           {&Dependence::varying, &Dependence::irregular, &Dependence::piecewise})
         result.*set |= source.*set & bitOf(axis) ? bitOf(*to) : 0;
       result.slopes[*to] = source.slopes[axis];
     }
@@ -188,7 +190,8 @@ Dependence Dependences::analyse(Value tile) {
 Value Evaluator::constant(int64_t value) { return b.create<arith::ConstantIndexOp>(value); }
 
 /// Where an element of the result comes from.
-static Position sourceOf(ArrayRef<std::optional<unsigned>> followed, const Position &at, Value zero) {
+static Position sourceOf(ArrayRef<std::optional<unsigned>> followed, const Position &at,
+                         Value zero) {
   Position position;
   for (std::optional<unsigned> axis : followed)
     position.push_back(axis ? at[*axis] : zero);
@@ -268,11 +271,12 @@ Value Evaluator::run(Value tile, const Position &at, unsigned axis, Value limit)
   Value isUsual = b.createOrFold<arith::AndIOp>(
       b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, dividend, constant(0)),
       b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sgt, divisor, constant(0)));
-  Value room = b.createOrFold<arith::SubIOp>(divisor, b.createOrFold<arith::RemSIOp>(dividend, divisor));
+  Value room =
+      b.createOrFold<arith::SubIOp>(divisor, b.createOrFold<arith::RemSIOp>(dividend, divisor));
   Value length = b.createOrFold<arith::DivSIOp>(
       b.createOrFold<arith::AddIOp>(room, constant(step - 1)), constant(step));
-  return b.createOrFold<arith::MinSIOp>(limit,
-                                        b.createOrFold<arith::SelectOp>(isUsual, length, constant(1)));
+  return b.createOrFold<arith::MinSIOp>(
+      limit, b.createOrFold<arith::SelectOp>(isUsual, length, constant(1)));
 }
 
 } // namespace foothill::triton

@@ -38,7 +38,8 @@ bool isNonNegative(Value value, DenseSet<Value> &assumed) {
     return false;
   if (value == loop.getInductionVar())
     return all(loop.getLowerBound());
-  BlockArgument carried = op ? loop.getTiedLoopRegionIterArg(cast<OpResult>(value)) : cast<BlockArgument>(value);
+  BlockArgument carried =
+      op ? loop.getTiedLoopRegionIterArg(cast<OpResult>(value)) : cast<BlockArgument>(value);
   return all({loop.getTiedLoopInit(carried)->get(), loop.getTiedLoopYieldedValue(carried)->get()});
 }
 
@@ -64,8 +65,8 @@ Value exposed(Value mask) {
   Operation *inner = exposed(outer->getOperand(0)).getDefiningOp();
   if (!isa_and_present<arith::AndIOp, arith::CmpIOp>(inner))
     return mask;
-  Values operands = llvm::map_to_vector(inner->getOperands(),
-                                        [&](Value operand) { return rearrangeLike(outer, operand); });
+  Values operands = llvm::map_to_vector(
+      inner->getOperands(), [&](Value operand) { return rearrangeLike(outer, operand); });
   Operation *copy = OpBuilder(outer).clone(*inner);
   copy->setOperands(operands);
   copy->getResult(0).setType(mask.getType());
@@ -187,9 +188,11 @@ Piece Pieces::pieceAt(Builder &b, Evaluator &evaluator, const Position &at, cons
   auto require = [&](Value left, Value right, int64_t margin, unsigned axis, int64_t slope) {
     Value first = evaluator.index(left, at), second = evaluator.index(right, at);
     if (slope < 0)
-      highs[axis] = least(highs[axis], arrays::compute(b, (x - y - margin).floorDiv(-slope) + 1, {first, second}));
+      highs[axis] = least(
+          highs[axis], arrays::compute(b, (x - y - margin).floorDiv(-slope) + 1, {first, second}));
     else if (getConstantIntValue(second).value_or(1) + margin > 0 || !isNonNegative(first))
-      lows[axis] = most(lows[axis], arrays::compute(b, (y + margin - x).ceilDiv(slope), {first, second}));
+      lows[axis] =
+          most(lows[axis], arrays::compute(b, (y + margin - x).ceilDiv(slope), {first, second}));
   };
   for (Term &term : terms) {
     std::optional<unsigned> axis;
@@ -230,12 +233,15 @@ Piece Pieces::pieceAt(Builder &b, Evaluator &evaluator, const Position &at, cons
   }
   auto type = MemRefType::get(
       *getConstantIntValues(whole), getElementTypeOrSelf(buffer),
-      b.getAttr<StridedLayoutAttr>(ShapedType::kDynamic, llvm::map_to_vector(strides, [](OpFoldResult stride) {
-        return isa<Value>(stride) ? ShapedType::kDynamic : *getConstantIntValue(stride);
-      })));
-  piece.memory = b.create<memref::ReinterpretCastOp>(type, buffer, evaluator.index(offsets, at), whole, strides);
+      b.getAttr<StridedLayoutAttr>(
+          ShapedType::kDynamic, llvm::map_to_vector(strides, [](OpFoldResult stride) {
+            return isa<Value>(stride) ? ShapedType::kDynamic : *getConstantIntValue(stride);
+          })));
+  piece.memory = b.create<memref::ReinterpretCastOp>(type, buffer, evaluator.index(offsets, at),
+                                                     whole, strides);
   if (piece.extents != whole)
-    piece.memory = b.create<memref::SubViewOp>(piece.memory, lows, piece.extents, Extents(whole.size(), one));
+    piece.memory =
+        b.create<memref::SubViewOp>(piece.memory, lows, piece.extents, Extents(whole.size(), one));
   return piece;
 }
 
@@ -245,12 +251,14 @@ Value Pieces::leavesSomeOut(Builder &b) {
   Evaluator evaluator(b, dependences);
   Extents whole = getAsIndexOpFoldResult(b.getContext(), shape);
   Value isWanted;
-  Piece piece = pieceAt(b, evaluator, Position(shape.size(), b.create<arith::ConstantIndexOp>(0)), whole, isWanted);
+  Piece piece = pieceAt(b, evaluator, Position(shape.size(), b.create<arith::ConstantIndexOp>(0)),
+                        whole, isWanted);
   Value yes = b.create<arith::ConstantIntOp>(1, 1);
   Value isShort = b.createOrFold<arith::XOrIOp>(isWanted ? isWanted : yes, yes);
   for (auto [extent, all] : llvm::zip(piece.extents, whole))
     isShort = b.createOrFold<arith::OrIOp>(
-        isShort, b.createOrFold<arith::CmpIOp>(Test::slt, arrays::asIndex(b, extent), arrays::asIndex(b, all)));
+        isShort, b.createOrFold<arith::CmpIOp>(Test::slt, arrays::asIndex(b, extent),
+                                               arrays::asIndex(b, all)));
   return isShort;
 }
 
@@ -263,7 +271,8 @@ void Pieces::forEach(Builder &b, function_ref<void(const Piece &)> body) {
     Piece piece = pieceAt(b, evaluator, at, lengths, isWanted);
     OpBuilder::InsertionGuard guard(b);
     if (isWanted)
-      b.setInsertionPointToStart(b.create<scf::IfOp>(isWanted, /*withElseRegion=*/false).thenBlock());
+      b.setInsertionPointToStart(
+          b.create<scf::IfOp>(isWanted, /*withElseRegion=*/false).thenBlock());
     body(piece);
   });
 }

@@ -25,8 +25,9 @@ bool holdsPointers(Type type) {
 /// A bool is a byte in memory.
 MemRefType bufferFor(Type pointers) {
   Type element = getElementTypeOrSelf(tt::valueFor(pointers));
-  return MemRefType::get(ShapedType::kDynamic,
-                         element.isInteger(1) ? IntegerType::get(element.getContext(), 8) : element);
+  return MemRefType::get(ShapedType::kDynamic, element.isInteger(1)
+                                                   ? IntegerType::get(element.getContext(), 8)
+                                                   : element);
 }
 
 /// Pointers are a buffer and offsets. A block adds the extents, strides and corner that it has in
@@ -73,8 +74,9 @@ public:
                      : access();
         })
         .Case([&](StoreOp store) {
-          return blockOf(store.getPtr().getType()) ? storeBlock(operands[0], store.getBoundaryCheck())
-                                                   : access();
+          return blockOf(store.getPtr().getType())
+                     ? storeBlock(operands[0], store.getBoundaryCheck())
+                     : access();
         })
         .Case([&](DescriptorLoadOp load) {
           return loadBlock(advanced(load.getOffsets()), allAxes(), std::nullopt);
@@ -139,7 +141,8 @@ private:
     SmallVector<Type> types;
     partsOf(type, types);
     Block::BlockArgListType arguments = op->getParentOfType<func::FuncOp>().getArguments();
-    auto *buffer = llvm::find_if(arguments, [&](Value given) { return given.getType() == types[0]; });
+    auto *buffer =
+        llvm::find_if(arguments, [&](Value given) { return given.getType() == types[0]; });
     if (buffer == arguments.end())
       return std::nullopt;
     Parts parts{*buffer};
@@ -151,7 +154,8 @@ private:
   Value padValue(Type element, tt::Padding padding) {
     auto real = dyn_cast<FloatType>(element);
     if (real && padding == tt::Padding::NaN)
-      return b.create<arith::ConstantOp>(b.getFloatAttr(real, APFloat::getNaN(real.getFloatSemantics())));
+      return b.create<arith::ConstantOp>(
+          b.getFloatAttr(real, APFloat::getNaN(real.getFloatSemantics())));
     return b.create<arith::ConstantOp>(b.getZeroAttr(element));
   }
 
@@ -172,7 +176,9 @@ private:
   }
 
   RankedTensorType blockType() { return tt::blockOf(op->getOperand(0).getType()); }
-  SmallVector<int32_t> allAxes() { return llvm::to_vector(llvm::seq<int32_t>(blockType().getRank())); }
+  SmallVector<int32_t> allAxes() {
+    return llvm::to_vector(llvm::seq<int32_t>(blockType().getRank()));
+  }
 
   /// The pointers to a block's elements, and the mask of those inside the array, or null.
   std::pair<Value, Value> expand(ValueRange parts, ArrayRef<int32_t> checked) {
@@ -182,7 +188,8 @@ private:
     Value offsets = splat(parts[1]), mask;
     for (int32_t axis = 0; axis < rank; ++axis) {
       SmallVector<int64_t> shape{wide.getDimSize(axis)};
-      Value places = b.create<tt::RangeOp>(RankedTensorType::get(shape, b.getI32Type()), 0, shape[0]);
+      Value places =
+          b.create<tt::RangeOp>(RankedTensorType::get(shape, b.getI32Type()), 0, shape[0]);
       for (int32_t other = 0; other < rank; ++other)
         if (other != axis) {
           shape.insert(shape.begin() + other, 1);
@@ -217,7 +224,8 @@ private:
   }
 
   Parts access() {
-    Value pointers = b.create<tt::AddressOp>(op->getOperand(0).getType(), operands[0][0], operands[0][1]);
+    Value pointers =
+        b.create<tt::AddressOp>(op->getOperand(0).getType(), operands[0][0], operands[0][1]);
     Operation *copy = b.clone(*op);
     copy->setOperand(0, pointers);
     return Parts(copy->getResults());
@@ -239,8 +247,8 @@ public:
         continue;
       if (isa<TensorType>(type) || tt::blockOf(type))
         return emitError(argument.getLoc(), "a kernel cannot take a ") << type;
-      Value buffer =
-          kernel.front().insertArgument(argument.getArgNumber(), bufferFor(type), argument.getLoc());
+      Value buffer = kernel.front().insertArgument(argument.getArgNumber(), bufferFor(type),
+                                                   argument.getLoc());
       parts[argument] = {buffer, b.create<arith::ConstantIntOp>(0, 64)};
     }
     blocks.push_back(&kernel.front());
@@ -251,7 +259,8 @@ public:
     for (Operation *op : replaced)
       op->erase();
     for (Block *block : blocks)
-      block->eraseArguments([](BlockArgument argument) { return holdsPointers(argument.getType()); });
+      block->eraseArguments(
+          [](BlockArgument argument) { return holdsPointers(argument.getType()); });
     kernel.setType(b.getFunctionType(kernel.front().getArgumentTypes(), kernel.getResultTypes()));
     return success();
   }
@@ -292,7 +301,8 @@ private:
     if (!isInvolved)
       return splitRegions(op);
     OpBuilder builder(op);
-    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value v) { return partsOfValue(v); });
+    auto operands =
+        llvm::map_to_vector(op->getOperands(), [&](Value v) { return partsOfValue(v); });
     std::optional<Parts> results = OpSplitter(op, builder, std::move(operands)).split();
     if (!results)
       return op->emitOpError("is not supported here: each pointer must lie in one buffer that the "
@@ -341,7 +351,8 @@ private:
     for (BlockArgument argument : llvm::to_vector(block.getArguments()))
       if (holdsPointers(argument.getType()))
         for (Type type : expanded(argument.getType()))
-          parts[argument].push_back(block.insertArgument(argument.getArgNumber(), type, argument.getLoc()));
+          parts[argument].push_back(
+              block.insertArgument(argument.getArgNumber(), type, argument.getLoc()));
   }
 
   DenseMap<Value, Parts> parts;

@@ -21,10 +21,12 @@ namespace foothill {
 
 namespace triton {
 
-Value mapElements(Builder &b, ValueRange inputs, Type result, function_ref<Value(ValueRange)> body) {
+Value mapElements(Builder &b, ValueRange inputs, Type result,
+                  function_ref<Value(ValueRange)> body) {
   if (!isa<TensorType>(result))
     return body(inputs);
-  return arrays::mapInto(b, inputs, arrays::emptyTensor(b, extentsOf(b, result), getElementTypeOrSelf(result)),
+  return arrays::mapInto(b, inputs,
+                         arrays::emptyTensor(b, extentsOf(b, result), getElementTypeOrSelf(result)),
                          [&](ValueRange elements) { return Values{body(elements.drop_back())}; });
 }
 
@@ -37,30 +39,38 @@ public:
   FailureOr<Values> lower() {
     using namespace tt;
     return TypeSwitch<Operation *, FailureOr<Values>>(op)
-        .Case<SplatOp, BroadcastOp>([&](Operation *) { return map([](ValueRange x) { return x[0]; }); })
-        .Case<ExpandDimsOp, ReshapeOp>([&](Operation *) { return Values{reshape(source(), type())}; })
+        .Case<SplatOp, BroadcastOp>(
+            [&](Operation *) { return map([](ValueRange x) { return x[0]; }); })
+        .Case<ExpandDimsOp, ReshapeOp>(
+            [&](Operation *) { return Values{reshape(source(), type())}; })
         .Case([&](ReduceOp reduce) { return lowerReduce(b, reduce); })
         .Case([&](ScanOp scan) { return lowerScan(b, scan); })
         .Case([&](ExternOp call) -> FailureOr<Values> {
           FailureOr<Value> result = lowerExtern(b, call);
           return failed(result) ? FailureOr<Values>() : Values{*result};
         })
-        .Case<RangeOp, UnsplatOp, TransOp, CatOp, JoinOp, SplitOp, BitcastOp, FloatToFloatOp, ClampOp,
-              SqrtOp, DivideOp, MulHighOp, DotOp, GatherOp, HistogramOp, PrintOp, AssertOp>(
-            [&](auto known) { return lower(known); })
-        .Default([&](Operation *) -> FailureOr<Values> { return op->emitOpError("is not supported"); });
+        .Case<RangeOp, UnsplatOp, TransOp, CatOp, JoinOp, SplitOp, BitcastOp, FloatToFloatOp,
+              ClampOp, SqrtOp, DivideOp, MulHighOp, DotOp, GatherOp, HistogramOp, tt::PrintOp,
+              AssertOp>([&](auto known) { return lower(known); })
+        .Default(
+            [&](Operation *) -> FailureOr<Values> { return op->emitOpError("is not supported"); });
   }
 
 private:
   Value source() { return op->getOperand(0); }
   Type type() { return op->getResult(0).getType(); }
-  Value empty() { return arrays::emptyTensor(b, extentsOf(b, type()), getElementTypeOrSelf(type())); }
-  Values map(function_ref<Value(ValueRange)> body) { return {mapElements(b, op->getOperands(), type(), body)}; }
+  Value empty() {
+    return arrays::emptyTensor(b, extentsOf(b, type()), getElementTypeOrSelf(type()));
+  }
+  Values map(function_ref<Value(ValueRange)> body) {
+    return {mapElements(b, op->getOperands(), type(), body)};
+  }
 
   Value reshape(Value tile, Type to) {
     if (isa<TensorType>(to))
       return arrays::reshape(b, tile, extentsOf(b, to));
-    return b.create<tensor::ExtractOp>(tile, Values(arrays::rankOf(tile), b.create<arith::ConstantIndexOp>(0)));
+    return b.create<tensor::ExtractOp>(
+        tile, Values(arrays::rankOf(tile), b.create<arith::ConstantIndexOp>(0)));
   }
 
   Values lower(tt::RangeOp range) {
@@ -89,12 +99,15 @@ private:
   }
 
   Values lower(tt::JoinOp) {
-    return {reshape(b.create<hfusion::InterleaveOp>(flattenedPairs(type()), op->getOperands()), type())};
+    return {reshape(b.create<hfusion::InterleaveOp>(flattenedPairs(type()), op->getOperands()),
+                    type())};
   }
 
   Values lower(tt::SplitOp) {
     RankedTensorType flat = flattenedPairs(source().getType());
-    Type half = RankedTensorType::Builder(flat).setDim(flat.getRank() - 1, flat.getShape().back() / 2);
+    SmallVector<int64_t> shape(flat.getShape());
+    shape.back() /= 2;
+    Type half = flat.clone(shape);
     Value pairs = reshape(source(), flat);
     auto channel = [&](int64_t index) {
       return reshape(b.create<hfusion::DeinterleaveOp>(half, pairs, index)->getResult(0), type());
@@ -107,22 +120,28 @@ private:
   Values lower(tt::FloatToFloatOp cast) {
     bool truncates = cast.getRounding() == tt::Narrowing::TowardZero;
     return map([&](ValueRange x) {
-      return arrays::convert(b, x[0], getElementTypeOrSelf(type()),
-                             {.rounding = truncates ? Rounding::TowardZero : Rounding::NearestEven});
+      return arrays::convert(
+          b, x[0], getElementTypeOrSelf(type()),
+          {.rounding = truncates ? Rounding::TowardZero : Rounding::NearestEven});
     });
   }
 
   Values lower(tt::ClampOp clamp) {
     if (clamp.getPropagateNan() == tt::NaNRule::Propagate)
-      return {b.create<arith::MinimumFOp>(b.create<arith::MaximumFOp>(source(), clamp.getLow()), clamp.getHigh())};
-    return {b.create<arith::MinNumFOp>(b.create<arith::MaxNumFOp>(source(), clamp.getLow()), clamp.getHigh())};
+      return {b.create<arith::MinimumFOp>(b.create<arith::MaximumFOp>(source(), clamp.getLow()),
+                                          clamp.getHigh())};
+    return {b.create<arith::MinNumFOp>(b.create<arith::MaxNumFOp>(source(), clamp.getLow()),
+                                       clamp.getHigh())};
   }
 
   Values lower(tt::SqrtOp) { return {b.create<math::SqrtOp>(source())}; }
-  Values lower(tt::DivideOp divide) { return {b.create<arith::DivFOp>(divide.getX(), divide.getY())}; }
+  Values lower(tt::DivideOp divide) {
+    return {b.create<arith::DivFOp>(divide.getX(), divide.getY())};
+  }
 
   Values lower(tt::MulHighOp product) {
-    return map([&](ValueRange x) { return b.create<arith::MulUIExtendedOp>(x[0], x[1]).getHigh(); });
+    return map(
+        [&](ValueRange x) { return b.create<arith::MulUIExtendedOp>(x[0], x[1]).getHigh(); });
   }
 
   Values lower(tt::DotOp dot) {
@@ -136,11 +155,14 @@ private:
   }
 
   Values lower(tt::GatherOp gather) {
-    return b.create<hfusion::GatherOp>(type(), source(), gather.getIndices(), empty(), gather.getAxis())->getResults();
+    return b
+        .create<hfusion::GatherOp>(type(), source(), gather.getIndices(), empty(), gather.getAxis())
+        ->getResults();
   }
 
   Values lower(tt::HistogramOp histogram) {
-    return {b.create<hfusion::HistogramOp>(type(), source(), cast<ShapedType>(type()).getNumElements(), histogram.getMask())};
+    return {b.create<hfusion::HistogramOp>(
+        type(), source(), cast<ShapedType>(type()).getNumElements(), histogram.getMask())};
   }
 
   Values lower(tt::PrintOp print) {
@@ -190,7 +212,8 @@ struct TritonToLinalg : impl::TritonToLinalgBase<TritonToLinalg> {
       if (isa<tt::LoadOp, tt::StoreOp, tt::AtomicUpdateOp, tt::AtomicSwapOp>(op))
         accesses.push_back(op);
     });
-    return success(llvm::all_of(accesses, [](Operation *op) { return succeeded(lowerAccess(op)); }));
+    return success(
+        llvm::all_of(accesses, [](Operation *op) { return succeeded(lowerAccess(op)); }));
   }
 };
 

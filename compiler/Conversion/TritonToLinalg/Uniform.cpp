@@ -114,7 +114,8 @@ void carryAmount(OpOperand &init, ArrayRef<std::pair<Value, OpOperand *>> stops,
 
 void carryAmounts(scf::ForOp loop) {
   for (BlockArgument argument : loop.getRegionIterArgs())
-    carryAmount(*loop.getTiedLoopInit(argument), {{argument, loop.getTiedLoopYieldedValue(argument)}},
+    carryAmount(*loop.getTiedLoopInit(argument),
+                {{argument, loop.getTiedLoopYieldedValue(argument)}},
                 loop.getTiedLoopResult(argument));
 }
 
@@ -124,9 +125,10 @@ void carryAmounts(scf::WhileOp loop) {
     if (!before || before.getOwner() != loop.getBeforeBody())
       continue;
     unsigned in = before.getArgNumber(), out = passed.getOperandNumber() - 1;
-    carryAmount(loop->getOpOperand(in),
-                {{before, &passed}, {loop.getAfterArguments()[out], &loop.getYieldOp()->getOpOperand(in)}},
-                loop.getResult(out));
+    carryAmount(
+        loop->getOpOperand(in),
+        {{before, &passed}, {loop.getAfterArguments()[out], &loop.getYieldOp()->getOpOperand(in)}},
+        loop.getResult(out));
   }
 }
 

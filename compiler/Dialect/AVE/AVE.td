@@ -122,7 +122,9 @@ foreach name = ["Vpack", "Vunpack"] in
 class ShuffleOp<string mnemonic> : AVE_Op<mnemonic,
     (ins Reg:$src1, Reg:$src2, OptionalAttr<LayoutChangeAttr>:$layout_change), Pair,
     Format<["src1", "src2"], ["src1", "res1"]>,
-    [Pure, AllTypesMatch<["src1", "src2"]>, AllTypesMatch<["res1", "res2"]>]>;
+    // AllTypesMatch on results alone makes mlir-tblgen 19 read past its list of operands.
+    [Pure, AllTypesMatch<["src1", "src2"]>,
+     TypesMatchWith<"gives two of one type", "res1", "res2", "$_self">]>;
 def VFInterleaveOp : ShuffleOp<"vintlv">;
 def VFDeInterleaveOp : ShuffleOp<"vdintlv">;
 

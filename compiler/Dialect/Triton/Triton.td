@@ -139,7 +139,7 @@ def CatOp : PairOp<"cat", "One after the other on the first axis">;
 def JoinOp : PairOp<"join", "Side by side on a new last axis">;
 def SplitOp : TT_Op<"split", "Undoes a join", (ins NumberTile:$src),
     (outs Numbers:$result, Numbers:$other), "$src " # Arrow<>.text,
-    [Pure, AllTypesMatch<["result", "other"]>, SameOperandsAndResultElementType]> {
+    [Pure, TypesMatchWith<"gives two halves", "result", "other", "$_self">, SameOperandsAndResultElementType]> {
   let hasVerifier = 1;
 }
 

@@ -33,7 +33,9 @@ Type valueFor(Type pointers) {
   return pointer ? withElement(pointers, getElementTypeOrSelf(pointer.getPointee())) : pointers;
 }
 
-Type maskFor(Type type) { return withElement(valueFor(type), IntegerType::get(type.getContext(), 1)); }
+Type maskFor(Type type) {
+  return withElement(valueFor(type), IntegerType::get(type.getContext(), 1));
+}
 
 Type baseFor(Type blockPointer) {
   RankedTensorType block = blockOf(blockPointer);
@@ -41,7 +43,7 @@ Type baseFor(Type blockPointer) {
 }
 
 LogicalResult PointerType::verify(function_ref<InFlightDiagnostic()> emitError, Type pointee, int) {
-  auto block = dyn_cast<RankedTensorType>(pointee);
+  auto block = llvm::dyn_cast<RankedTensorType>(pointee);
   if (block ? block.hasStaticShape() && block.getRank() != 0 &&
                   block.getElementType().isSignlessIntOrFloat()
             : pointee.isSignlessIntOrFloat())
@@ -99,7 +101,9 @@ static bool isPairOf(Type pair, Type half) {
   return !shape.empty() && shape.back() == 2 && shape.drop_back() == shapeOf(half);
 }
 
-LogicalResult JoinOp::verify() { return requireShape(*this, isPairOf(getType(), getSrc().getType())); }
+LogicalResult JoinOp::verify() {
+  return requireShape(*this, isPairOf(getType(), getSrc().getType()));
+}
 
 LogicalResult SplitOp::verify() {
   return requireShape(*this, isPairOf(getSrc().getType(), getResult().getType()));
@@ -113,7 +117,9 @@ static LogicalResult verifyCombining(Operation *op, unsigned axis, bool keepsAxi
   for (auto [input, output] : llvm::zip(op->getOperandTypes(), op->getResultTypes())) {
     Type element = elements.emplace_back(getElementTypeOrSelf(input));
     SmallVector<int64_t> rest = without(shapeOf(input), axis);
-    if (output != (keepsAxis ? input : rest.empty() ? element : RankedTensorType::get(rest, element)))
+    if (output != (keepsAxis      ? input
+                   : rest.empty() ? element
+                                  : RankedTensorType::get(rest, element)))
       return requireShape(op, false);
   }
   Block &body = op->getRegion(0).front();

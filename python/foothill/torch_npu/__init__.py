@@ -11,8 +11,9 @@ import torch
 from torch.utils import backend_registration
 
 from foothill.torch_npu import _operators, _patches, npu
+from foothill.torch_npu._attention import npu_fusion_attention
 
-__all__ = ["npu"]
+__all__ = ["npu", "npu_fusion_attention"]
 __version__ = f"{torch.__version__.partition('+')[0]}+foothill"
 
 if (_taken := torch._C._get_privateuse1_backend_name()) != "privateuseone":

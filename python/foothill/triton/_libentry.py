@@ -1,0 +1,16 @@
+"""Triton-Ascend's `triton.runtime.libentry`. Its caches save launch overhead, and are not needed."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from triton.runtime import autotune
+
+Kernel = TypeVar("Kernel")
+
+
+def libentry() -> Callable[[Kernel], Kernel]:
+    return lambda kernel: kernel
+
+
+def libtuner(*arguments: Any, **keywords: Any) -> Any:
+    return autotune(*arguments, **keywords)
