@@ -22,6 +22,9 @@ foothill_library(FoothillTiming FOLDERS timing LINK FoothillReport SystemC)
 
 add_subdirectory(profile)
 
-foothill_library(FoothillSimulator FOLDERS execute
+foothill_library(FoothillSimulator FOLDERS execute vf
                  LINK FoothillFunctional FoothillChecker FoothillTiming FoothillProfile
                       Threads::Threads)
+foothill_sources(registerFiles vf)
+set_source_files_properties(${registerFiles} PROPERTIES COMPILE_OPTIONS
+                                                        "-fno-strict-aliasing;-fwrapv")

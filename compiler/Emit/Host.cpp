@@ -1,6 +1,7 @@
 // The host routine: the user's arguments, global memory, and launches.
 
 #include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Emit/Emitter.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -185,6 +186,8 @@ void RoutineEmitter::emitCall(func::CallOp call) {
   if (!callee)
     return refuse("calls a function outside the module");
   Operands arguments = get(call.getOperands());
+  if (hivm::isVectorFunction(callee))
+    return emitVectorCall(callee, arguments);
   if (code.core() != CoreKind::Host || !hacc::isDevice(callee))
     return set(call.getResults(), emitBody(callee, arguments));
 

@@ -1,6 +1,7 @@
 #include "models/vf/Listing.h"
 
 #include "models/Suggest.h"
+#include "models/vf/Pricing.h"
 
 #include <algorithm>
 #include <cmath>
@@ -160,14 +161,11 @@ private:
   }
 
   InstructionTiming timingOf(const Place &op, const std::string &name,
-                             const std::string &type) const {
-    std::string exact = name + "_" + type;
-    if (size_t arrow = exact.find("->"); arrow != exact.npos)
-      exact.replace(arrow, 2, "_");
-    bool isInteger = type.starts_with('s') || type.starts_with('u');
-    for (const std::string &key : {exact, isInteger ? name + "_int" : name, name})
-      if (auto found = parameters.instructions.find(key); found != parameters.instructions.end())
-        return found->second;
+                             std::string type) const {
+    if (size_t arrow = type.find("->"); arrow != type.npos)
+      type.replace(arrow, 2, "_");
+    if (const InstructionTiming *timing = findTiming(parameters, name, type))
+      return *timing;
     std::vector<std::string> known;
     known.reserve(parameters.instructions.size());
     for (const auto &instruction : parameters.instructions)

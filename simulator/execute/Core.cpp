@@ -3,6 +3,7 @@
 #include "simulator/checker/Placement.h"
 #include "simulator/execute/Support.h"
 #include "simulator/functional/Functional.h"
+#include "simulator/vf/Machine.h"
 
 #include <cstdio>
 
@@ -50,6 +51,13 @@ void reportMismatch(const Operation &operation, Findings &findings) {
 }
 
 } // namespace
+
+void Operation::findFootprint(Footprint &footprint) const {
+  if (opcode() == Opcode::VectorFunction)
+    footprint.assign(issued(), call->plan().touched);
+  else
+    footprint.assign(issued());
+}
 
 Core::Core(Run &run, const DecodedRoutine &code, const Seat &seat, Findings &findings,
            std::vector<std::string> &prints)
@@ -115,6 +123,8 @@ bool Core::fetch(int64_t &fuel, Operation &operation) {
     if (instruction->opcode == Opcode::JumpUnless)
       continue;
     operation.inBounds = readOperands(operation);
+    if (operation.inBounds && instruction->opcode == Opcode::VectorFunction)
+      operation.call = run.vectorFunctions->callOf(operation.issued());
     if (operation.inBounds || instruction->opcode == Opcode::Return)
       return true;
     if (instruction->opcode == Opcode::ScalarLoad)
@@ -220,6 +230,9 @@ bool Core::readView(const Operand &operand, bool isWrite, const Site &site, View
 
 void Core::writeMemory(const Operation &operation, const Footprint &footprint) {
   const Issued issued = operation.issued();
+  if (issued.opcode() == Opcode::VectorFunction)
+    return operation.call->run(issued, operation.site, run.values, taint ? &*taint : nullptr,
+                               operation.undefined, findings);
   if (taint)
     taint->propagate(issued, operation.site, footprint, operation.undefined);
   if (!run.values)

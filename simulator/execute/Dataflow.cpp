@@ -53,6 +53,15 @@ void markLaunch(const Program &program, const Instruction &launch,
         steers[launch.inputs[input].value] = true;
 }
 
+void markVectorCall(const Program &program, const Instruction &call,
+                    const std::vector<RoutineFacts> &all, std::vector<bool> &steers) {
+  const uint32_t callee = program.vectorFunctions[call.target].routine;
+  auto input = call.inputs.end() - std::ssize(program.routines[callee].parameters);
+  for (Reg parameter : program.routines[callee].parameters)
+    if (const Reg given = input++->value; all[callee].steers[parameter])
+      steers[given] = true;
+}
+
 RoutineFacts analyze(const Program &program, const Routine &routine,
                      const std::vector<RoutineFacts> &all) {
   RoutineFacts facts;
@@ -78,6 +87,11 @@ RoutineFacts analyze(const Program &program, const Routine &routine,
       branches[instruction.inputs[0].value] = true;
     if (opcode == Opcode::Launch)
       markLaunch(program, instruction, all, facts.steers);
+    if (opcode == Opcode::VectorFunction)
+      markVectorCall(program, instruction, all, facts.steers);
+    // Addresses and counts are i64, and data seldom is.
+    if (opcode == Opcode::Supply && instruction.inputs[0].type == DType::I64)
+      steer(instruction.inputs[0].value);
     facts.hasAtomics |= instruction.modes.atomic;
     facts.hasLocks |= opcode == Opcode::Lock || opcode == Opcode::Unlock;
     facts.hasAllBlockFlags |=
@@ -94,8 +108,10 @@ RoutineFacts analyze(const Program &program, const Routine &routine,
 } // namespace
 
 std::vector<RoutineFacts> analyzeRoutines(const Program &program) {
-  // The host routine is first, and needs the facts of the kernels.
+  // Kernels need the facts of the vector functions, and the host, which is first, needs theirs.
   std::vector<RoutineFacts> all(program.routines.size());
+  for (const vf::Code &function : program.vectorFunctions)
+    all[function.routine] = analyze(program, program.routines[function.routine], all);
   for (size_t index = all.size(); index-- > 0;)
     all[index] = analyze(program, program.routines[index], all);
   return all;

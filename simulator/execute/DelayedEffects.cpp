@@ -38,7 +38,7 @@ void DelayedEffects::make(size_t position) {
   makeBefore(effect.operation, effect.clock, position);
   effect.done = true;
   if (run.options.check)
-    footprint.assign(effect.operation.issued());
+    effect.operation.findFootprint(footprint);
   effect.core->writeMemory(effect.operation, footprint);
 }
 

@@ -1,6 +1,7 @@
 #include "simulator/execute/Run.h"
 
 #include "simulator/execute/Support.h"
+#include "simulator/vf/Machine.h"
 
 namespace foothill::execute {
 
@@ -14,6 +15,8 @@ Run::Run(const Program &program, const Target &target, GlobalMemory &memory,
     values |= facts[index].loadsSteer && !(rerun.tape && rerun.tape->replaying);
     routines.emplace_back(program.routines[index], std::move(facts[index]));
   }
+  if (!program.vectorFunctions.empty())
+    vectorFunctions = std::make_shared<vf::Machine>(program, routines, target);
 }
 
 LocalMemory &Run::memoryOf(CoreKind kind, unsigned index) {

@@ -1,6 +1,7 @@
 #include "simulator/execute/Slot.h"
 
 #include "simulator/checker/Placement.h"
+#include "simulator/vf/Machine.h"
 
 namespace foothill::execute {
 namespace {
@@ -12,7 +13,7 @@ Pipe queueOf(Pipe pipe) { return pipe == Pipe::All ? Pipe::S : pipe; }
 
 PipeUse pipesOfOperation(const Operation &operation, const SyncRules &rules) {
   const Modes &modes = operation.modes();
-  if (modes.simt)
+  if (modes.simt || operation.opcode() == Opcode::VectorFunction)
     return {Pipe::V, Pipe::V};
   Pipe pipe = Pipe::S;
   switch (operation.opcode()) {
@@ -183,6 +184,8 @@ void Slot::issue(PipedCore &core) {
     Issued issued = operation.issued();
     issued.scalarSteps = core.core.takeScalarSteps();
     const size_t before = core.stream.size();
+    if (opcode == Opcode::VectorFunction)
+      issued.cost = &operation.call->cost();
     appendTimed(issued, run.target, core.stream);
     for (TimingObserver *observer : run.options.observers)
       observer->addInstruction(block % plan.shape.slots * cores.size() + operation.site.core,
@@ -196,6 +199,8 @@ void Slot::issue(PipedCore &core) {
     core.flags.checkIssue(operation.site, 0);
   else if (opcode == Opcode::CrossSet || opcode == Opcode::CrossWait)
     crossFlags.checkIssue(operation.site, operation.id());
+  else if (opcode == Opcode::VectorFunction)
+    operation.call->check(operation.issued(), operation.site, findings);
   else if (Core::writesMemory(opcode) || opcode == Opcode::ScalarLoad)
     checkAlignment(operation.issued(), operation.site, findings);
   if (operation.modes().unitFlag && !isEmptyProduct(operation))
@@ -303,7 +308,7 @@ void Slot::retireAccess(PipedCore &core, const Operation &operation) {
     return;
   if (keepsClocks) {
     const Issued issued = operation.issued();
-    footprint.assign(issued);
+    operation.findFootprint(footprint);
     if (pipes.read != pipes.write)
       core.clocks.acquire(pipes.write, core.clocks.release(pipes.read, tick), tick);
     if (operation.modes().unitFlag) {

@@ -128,7 +128,8 @@ void requireSupported(const Program &program, const Target &target) {
       requireSubBlocks(program, kernel);
   for (const Routine &routine : program.routines)
     for (const Instruction &instruction : routine.code) {
-      if (instruction.opcode == Opcode::Scalar)
+      // A vector function is held against the target as it is decoded.
+      if (instruction.opcode == Opcode::Scalar || instruction.opcode == Opcode::VectorFunction)
         continue;
       std::string lack = lackOfUnit(instruction, target);
       if (lack.empty())

@@ -1,6 +1,7 @@
 #include "simulator/program/Assembly.h"
 
 #include "simulator/program/Modes.h"
+#include "simulator/program/VectorSteps.h"
 
 #include <bit>
 #include <iomanip>
@@ -95,6 +96,10 @@ private:
       out << ' ' << program.kernels[instruction.target].name;
     else if (instruction.opcode == Opcode::Allocate)
       out << ' ' << program.buffers[instruction.target].name;
+    else if (instruction.opcode == Opcode::VectorFunction)
+      out << ' ' << program.routines[program.vectorFunctions[instruction.target].routine].name;
+    else if (instruction.opcode == Opcode::Supply)
+      out << " s" << instruction.target;
     if (!instruction.text.empty())
       out << ' ' << std::quoted(instruction.text);
     printOperands(" ", instruction.inputs);
@@ -146,6 +151,8 @@ void printAssembly(std::ostream &out, const Program &program) {
   }
   for (const Routine &routine : program.routines)
     RoutinePrinter(out, program, routine).print();
+  for (const vf::Code &function : program.vectorFunctions)
+    vf::printSteps(out, program, function);
 }
 
 } // namespace foothill

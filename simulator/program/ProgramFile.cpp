@@ -22,9 +22,10 @@ public:
     auto buffers = write(program.buffers);
     auto origins = write(program.origins);
     auto launchSlots = write(program.launchSlots);
+    auto vectorFunctions = write(program.vectorFunctions);
     FinishProgramBuffer(builder,
                         stored::CreateProgram(builder, programFileVersion, name, target, parameters,
-                                              routines, kernels, buffers, origins, launchSlots));
+                                              routines, kernels, buffers, origins, launchSlots, vectorFunctions));
     return {reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize()};
   }
 
@@ -96,6 +97,31 @@ private:
                                    shape, parameter.buffer);
   }
 
+  Offset<stored::VectorRegister> write(const vf::Register &reg) {
+    if (reg == vf::Register())
+      return 0;
+    return stored::CreateVectorRegister(builder, reg.index, write(nameOf(reg.type)), reg.lanes);
+  }
+
+  Offset<stored::VectorStep> write(const vf::Step &step) {
+    auto op = write(nameOf(step.op));
+    auto name = write(step.name);
+    auto result = write(step.result);
+    auto sources = write(step.sources);
+    auto mask = write(step.mask);
+    auto map = write(nameOf(step.map.kind));
+    auto function = write(nameOf(step.function));
+    auto rounding = write(nameOf(step.rounding));
+    return stored::CreateVectorStep(
+        builder, op, name, result, sources, mask, step.scalar, step.stride, step.view, step.length,
+        map, step.map.factor, step.map.phase, step.map.start, function, rounding, step.barrier,
+        step.saturate, step.unaligned, step.isScalar, step.isHalf, step.origin);
+  }
+
+  Offset<stored::VectorFunction> write(const vf::Code &code) {
+    return stored::CreateVectorFunction(builder, code.routine, code.slots, write(code.steps));
+  }
+
   template <typename T>
   auto write(const std::vector<T> &items)
       -> Offset<flatbuffers::Vector<decltype(write(items[0]))>> {
@@ -126,7 +152,7 @@ public:
             all<Kernel>(program->kernels()),
             all<Buffer>(program->buffers()),
             all<Origin>(program->origins()),
-            {},
+            all<vf::Code>(program->vector_functions()),
             read(program->launch_slots())};
   }
 
@@ -202,6 +228,35 @@ private:
   Parameter read(const stored::Parameter *parameter) const {
     return {read(parameter->name()), named<DType>(parameter->type()),      parameter->is_buffer(),
             parameter->is_pointer(), numbers<int64_t>(parameter->shape()), parameter->buffer()};
+  }
+
+  vf::Register read(const stored::VectorRegister *reg) const {
+    return reg ? vf::Register{reg->index(), named<DType>(reg->type()), reg->lanes()} : vf::Register();
+  }
+
+  vf::Step read(const stored::VectorStep *step) const {
+    return {named<vf::Op>(step->op()),
+            read(step->name()),
+            read(step->result()),
+            all<vf::Register>(step->sources()),
+            read(step->mask()),
+            step->scalar(),
+            step->stride(),
+            step->view(),
+            step->length(),
+            {named<vf::LaneMap::Kind>(step->map()), step->factor(), step->phase(), step->start()},
+            named<Function>(step->function()),
+            named<Rounding>(step->rounding()),
+            step->barrier(),
+            step->saturate(),
+            step->unaligned(),
+            step->is_scalar(),
+            step->is_half(),
+            step->origin()};
+  }
+
+  vf::Code read(const stored::VectorFunction *function) const {
+    return {function->routine(), function->slots(), all<vf::Step>(function->steps())};
   }
 
   template <typename T, typename Stored>

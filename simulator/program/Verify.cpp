@@ -1,5 +1,7 @@
 #include "simulator/program/Verify.h"
 
+#include "simulator/program/VectorSteps.h"
+
 #include <algorithm>
 
 namespace foothill {
@@ -23,6 +25,10 @@ public:
     checkParameters();
     for (const Kernel &kernel : program.kernels)
       checkKernel(kernel);
+    for (const vf::Code &function : program.vectorFunctions) {
+      const std::string fault = vf::findFault(program, function);
+      check(fault.empty(), "in a vector function, ", fault);
+    }
     for (const Routine &each : program.routines) {
       routine = &each;
       checkRoutine();
@@ -176,6 +182,8 @@ private:
     check(routine->core != CoreKind::Host || unit == Unit::Mover, "the host has no such unit");
     if (unit == Unit::Sync)
       return checkSync();
+    if (instruction->opcode == Opcode::VectorFunction)
+      return checkVectorCall();
     check(!instruction->outputs.empty(), "there is no output");
     checkViews(instruction->outputs);
     if (unit == Unit::Mover)
@@ -202,6 +210,8 @@ private:
       checkCounts(1, 1);
       checkRank(output(0), 0);
       return checkInRegister(input(0));
+    case Opcode::Supply:
+      return checkRegisters(1, {0, 1});
     case Opcode::Identify:
       return checkRegisters(0, 4);
     case Opcode::Assert:
@@ -298,6 +308,23 @@ private:
     check(opcode != Opcode::Reduce || instruction->outputs.size() == 1 ||
               modes.function == Function::Min || modes.function == Function::Max,
           "only a minimum or a maximum has a position");
+  }
+
+  void checkVectorCall() const {
+    check(routine->core == CoreKind::Vector, "only a vector core may do this");
+    checkIndex(instruction->target, program.vectorFunctions.size(), "the function");
+    const vf::Code &function = program.vectorFunctions[instruction->target];
+    const size_t parameters = program.routines[function.routine].parameters.size();
+    checkCounts({parameters, anyCount}, {0, anyCount});
+    check(instruction->scratch.empty(), "it cannot have a scratch buffer");
+    const size_t views = instruction->inputs.size() - parameters;
+    for (size_t i = 0; i < instruction->inputs.size(); ++i)
+      check(input(i).space == (i < views ? Space::UB : Space::Register), "an input is misplaced");
+    for (const Operand &operand : instruction->outputs)
+      check(operand.space == Space::UB, "an output is not in UB");
+    for (const vf::Step &step : function.steps)
+      if (step.reads() || step.writes())
+        checkIndex(step.view, step.reads() ? views : instruction->outputs.size(), "a step's view");
   }
 
   void checkMmad() const {

@@ -131,6 +131,10 @@ private:
   }
 
   void vector() {
+    if (issued.cost) {
+      add(Kind::Busy, Pipe::V, *issued.cost);
+      return;
+    }
     std::array<Access, 3> inputs, outputs;
     auto convert = [](std::span<const View> views, std::array<Access, 3> &accesses) {
       size_t count = std::min(views.size(), accesses.size());
