@@ -1,5 +1,7 @@
 #include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Pipelines/Compile.h"
+#include "compiler/Pipelines/WrapVectorFunction.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/SymbolTable.h"
@@ -65,10 +67,12 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
     return name.empty() ? hacc::isEntry(function)
                         : function.getName() == name || kernelName(function) == name;
   });
-  if (name.empty() && choices.empty())
-    choices = namesOf(module, [](func::FuncOp function) {
-      return function.isPublic() && !hacc::hostFuncType(function);
-    });
+  for (bool isVectorFunction : {false, true})
+    if (name.empty() && choices.empty())
+      choices = namesOf(module, [&](func::FuncOp function) {
+        return function.isPublic() && !hacc::hostFuncType(function) &&
+               hivm::isVectorFunction(function) == isVectorFunction;
+      });
   if (all.empty())
     return emitError(module.getLoc(), "there is no function to run");
   if (choices.size() != 1)
@@ -86,7 +90,8 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
       function->removeAttr("global_kernel");
     }
   eraseUnreachable(module);
-  return success();
+  auto entry = module.lookupSymbol<func::FuncOp>(choices.front());
+  return hivm::isVectorFunction(entry) ? wrapVectorFunction(entry) : success();
 }
 
 } // namespace foothill

@@ -11,7 +11,7 @@ struct Case {
   Block function;
 };
 
-/// Reads a JSON listing of vector functions; docs/vf.md has its form. Throws InputError.
+/// Reads a JSON listing of vector functions; docs/vf-machine.md has its form. Throws InputError.
 std::vector<Case> readListing(const Parameters &parameters, std::string_view text,
                               const std::string &file);
 

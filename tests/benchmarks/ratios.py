@@ -203,6 +203,20 @@ def code_quality(scratch: Path) -> Iterator[Ratio]:
         yield Ratio(f"{name}: simulated time / bound", report["time_us"], bound, "us", 1.15)
 
 
+def vf_timing(scratch: Path) -> Iterator[Ratio]:
+    flags = ["--benchmark_filter=vfTiming", "--benchmark_repetitions=5", "--benchmark_min_time=0.02"]
+    output = subprocess.check_output([str(BENCHMARKS), "--benchmark_format=json", *flags])
+    runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
+    least = {run["name"]: run for run in sorted(runs, key=lambda run: -run["cpu_time"])}
+    names = list(dict.fromkeys(run["name"] for run in runs))
+    for few, many in zip(names[::2], names[1::2], strict=True):
+        name = few.split("/")[1]
+        times = [least[each]["cpu_time"] / 1e3 for each in (many, few)]
+        yield Ratio(f"{name}: timing ten times the trips / once", times[0], times[1], "us", 1.2)
+        error = max(least[each]["error"] for each in (many, few))
+        yield Ratio(f"{name}: error of extrapolating / 1%", 100 * error, 1, "%", 1)
+
+
 # A row that does not fit on chip has to be read more than once.
 ROWS_BEYOND_UB = {"softmax_long"}
 
@@ -212,6 +226,7 @@ GROUPS = {
     "compile": compile_times,
     "growth": compile_growth,
     "quality": code_quality,
+    "vf-timing": vf_timing,
 }
 
 

@@ -14,7 +14,7 @@ static constexpr size_t partsOfBuffer = 3;
 
 void RoutineEmitter::emitVectorCall(func::FuncOp callee, const Operands &arguments) {
   if (!target.registerBased)
-    return refuse("calls a vector function, but " + target.name + " has no vector registers");
+    return refuse("calls a vector function, but " + target.name + " has no vector registers; name an Ascend 950 with --target");
   if (code.core() != CoreKind::Vector)
     return refuse("calls a vector function, which only a vector core can run");
   FailureOr<EmittedVectorFunction> emitted = VectorFunctionEmitter(shared, callee).run();
