@@ -21,9 +21,9 @@ struct VectorFunctionCost {
 };
 
 /// What the simulator charges for one call of a function of `ave` ops, which need be in no module.
-/// `dynamicValues` has, in the order of the arguments, a value for each `index` and for each dynamic
-/// extent. Other scalars are 0, and dynamic strides are dense. If the function cannot run, this
-/// fails and says why in `refusal`, and not in a diagnostic. Safe on any thread.
+/// `dynamicValues` has, in the order of the arguments, a value for each `index` and for each
+/// dynamic extent. Other scalars are 0, and dynamic strides are dense. If the function cannot run,
+/// this fails and says why in `refusal`, and not in a diagnostic. Safe on any thread.
 mlir::FailureOr<VectorFunctionCost> priceVectorFunction(mlir::func::FuncOp function,
                                                         const Target &target,
                                                         llvm::ArrayRef<int64_t> dynamicValues = {},

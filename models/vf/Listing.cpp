@@ -160,8 +160,7 @@ private:
     return entry->second;
   }
 
-  InstructionTiming timingOf(const Place &op, const std::string &name,
-                             std::string type) const {
+  InstructionTiming timingOf(const Place &op, const std::string &name, std::string type) const {
     if (size_t arrow = type.find("->"); arrow != type.npos)
       type.replace(arrow, 2, "_");
     if (const InstructionTiming *timing = findTiming(parameters, name, type))

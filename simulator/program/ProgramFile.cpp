@@ -23,9 +23,9 @@ public:
     auto origins = write(program.origins);
     auto launchSlots = write(program.launchSlots);
     auto vectorFunctions = write(program.vectorFunctions);
-    FinishProgramBuffer(builder,
-                        stored::CreateProgram(builder, programFileVersion, name, target, parameters,
-                                              routines, kernels, buffers, origins, launchSlots, vectorFunctions));
+    FinishProgramBuffer(builder, stored::CreateProgram(builder, programFileVersion, name, target,
+                                                       parameters, routines, kernels, buffers,
+                                                       origins, launchSlots, vectorFunctions));
     return {reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize()};
   }
 
@@ -231,7 +231,8 @@ private:
   }
 
   vf::Register read(const stored::VectorRegister *reg) const {
-    return reg ? vf::Register{reg->index(), named<DType>(reg->type()), reg->lanes()} : vf::Register();
+    return reg ? vf::Register{reg->index(), named<DType>(reg->type()), reg->lanes()}
+               : vf::Register();
   }
 
   vf::Step read(const stored::VectorStep *step) const {

@@ -16,7 +16,9 @@ inline const Register &subjectOf(const Step &step) {
 int mappedLane(const LaneMap &map, int lane);
 
 /// Loads and stores, of vectors and of scalars, as bits of a set.
-constexpr unsigned accessClass(bool isStore, bool isScalar) { return 1 << (isStore + 2 * isScalar); }
+constexpr unsigned accessClass(bool isStore, bool isScalar) {
+  return 1 << (isStore + 2 * isScalar);
+}
 
 /// A barrier holds the `later` accesses until the `earlier` ones are done.
 struct BarrierClasses {

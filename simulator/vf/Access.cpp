@@ -67,8 +67,8 @@ private:
     for (size_t lane = 0; lane < map.size(); ++lane) {
       if (map[lane] < 0 || !batch.isActive(first + lane))
         continue;
-      const int64_t place =
-          start + bits * (isIndexed ? indexAt(trip, map[lane]) : elementOf(step, map[lane], stride));
+      const int64_t place = start + bits * (isIndexed ? indexAt(trip, map[lane])
+                                                      : elementOf(step, map[lane], stride));
       const bool isInside = holds(place, bits);
       if (!isInside && step.op != Op::Load && !outside)
         outside = {place, place + bits};

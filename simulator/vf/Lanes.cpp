@@ -34,10 +34,9 @@ void apply(Function function, DType type, const std::byte *a, const std::byte *b
            size_t count) {
   Scratch left, right;
   const bool isDirect = type == laneOf(type) || isComparison(function);
-  hostKernels().function(function, laneOf(type))(widened(type, a, count, left),
-                                                 b ? widened(type, b, count, right) : nullptr,
-                                                 isDirect ? result : left.bytes, count,
-                                                 bitWidth(type));
+  hostKernels().function(function, laneOf(type))(
+      widened(type, a, count, left), b ? widened(type, b, count, right) : nullptr,
+      isDirect ? result : left.bytes, count, bitWidth(type));
   if (!isDirect)
     hostKernels().narrow(type)(left.bytes, result, count);
 }
@@ -53,7 +52,8 @@ void convertLanes(DType from, DType to, const std::byte *source, std::byte *resu
                   Conversion how = {}) {
   if (to == DType::F32 && from != to && laneOf(from) == to)
     return hostKernels().widen(from)(source, result, count);
-  if (from == DType::F32 && from != to && laneOf(to) == from && how.rounding == Rounding::NearestEven)
+  if (from == DType::F32 && from != to && laneOf(to) == from &&
+      how.rounding == Rounding::NearestEven)
     return hostKernels().narrow(to)(source, result, count);
   convertElements(denseView(from, source, count), denseView(to, result, count), how);
 }
@@ -90,7 +90,8 @@ void multiplyAdd(DType type, const Plane &plane, size_t count) {
   std::array<Scratch, 3> scratch;
   std::array<const float *, 3> in;
   for (size_t index = 0; index < in.size(); ++index)
-    in[index] = static_cast<const float *>(widened(type, plane.sources[index], count, scratch[index]));
+    in[index] =
+        static_cast<const float *>(widened(type, plane.sources[index], count, scratch[index]));
   // The product is exact in a double.
   auto *sums = reinterpret_cast<float *>(scratch[0].bytes);
   for (size_t index = 0; index < count; ++index)

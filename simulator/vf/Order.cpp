@@ -61,8 +61,8 @@ bool Order::holds(uint32_t earlier, uint32_t later) {
     return dependsOn(later, earlier);
   // Stores from one register keep their order.
   return secondStep.writes() &&
-         (first.step == second.step ||
-          first.inputs[firstStep.sources.size() - 1] == second.inputs[secondStep.sources.size() - 1]);
+         (first.step == second.step || first.inputs[firstStep.sources.size() - 1] ==
+                                           second.inputs[secondStep.sources.size() - 1]);
 }
 
 bool Order::dependsOn(uint32_t later, uint32_t earlier) {

@@ -14,7 +14,7 @@ struct Fault {
 
   Kind kind;
   uint32_t step;
-  Range bits; ///< From the start of the step's buffer.
+  Range bits;                 ///< From the start of the step's buffer.
   std::vector<int64_t> trips; ///< Of the loops around it, from the outermost, if they are known.
   uint32_t earlierStep = absent;
   std::vector<int64_t> earlierTrips;
@@ -22,14 +22,15 @@ struct Fault {
 
 struct Plan {
   /// There is a window for each input of the call, and then for each output.
-  Plan(const Decoded &function, std::span<const uint64_t> parameters, std::span<const Window> windows,
-       size_t inputs);
+  Plan(const Decoded &function, std::span<const uint64_t> parameters,
+       std::span<const Window> windows, size_t inputs);
 
   Supplies supplies;
   size_t events = 0;
   /// For each operand, the bits of UB that it may touch.
   std::vector<std::vector<checker::Box>> touched;
-  /// For each operand, the bits that leave all that is written defined, if they are before the call.
+  /// For each operand, the bits that leave all that is written defined, if they are before the
+  /// call.
   std::vector<std::vector<checker::Box>> needed;
   /// A load whose lanes past the end of its buffer may be stored.
   std::optional<Fault> overrun;

@@ -51,9 +51,9 @@ void report(const Fault &fault, const Decoded &function, const Issued &issued,
         concat(access, bytes, ", and may overtake ", opName(earlier), ", which ",
                earlier.writes() ? "writes" : "reads", " them earlier in the vector function");
     finding->notes.push_back(noteOn(earlier, fault.earlierTrips));
-    finding->fix = concat("put `ave.hir.membar` of kind ", barrier, " (", barrierNames[barrier],
-                          ") after ", findings.lineOf(earlier.origin), " and before ",
-                          findings.lineOf(step.origin));
+    finding->fix =
+        concat("put `ave.hir.membar` of kind ", barrier, " (", barrierNames[barrier], ") after ",
+               findings.lineOf(earlier.origin), " and before ", findings.lineOf(step.origin));
     break;
   }
   case Fault::Kind::OutOfBounds:

@@ -63,7 +63,8 @@ private:
     }
     if (!function.isRegular && !function.steps[index].isInnermost) {
       for (int64_t trip = 0; trip < trips; ++trip)
-        block.push_back({.kind = Node::Kind::Loop, .trips = 1, .body = build(begin, end, depth + 1)});
+        block.push_back(
+            {.kind = Node::Kind::Loop, .trips = 1, .body = build(begin, end, depth + 1)});
       return;
     }
     Node loop{.kind = Node::Kind::Loop, .trips = static_cast<uint64_t>(trips)};

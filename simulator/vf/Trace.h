@@ -29,7 +29,7 @@ struct Bounds {
 /// One run of a step.
 struct Event {
   uint32_t step = 0;
-  uint32_t trip = 0;                                            ///< Index into Trace::trips.
+  uint32_t trip = 0;                                              ///< Index into Trace::trips.
   std::array<uint32_t, 4> inputs{absent, absent, absent, absent}; ///< The events that gave them.
   int64_t scalar = 0;
   int64_t stride = 0;

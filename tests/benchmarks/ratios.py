@@ -204,7 +204,11 @@ def code_quality(scratch: Path) -> Iterator[Ratio]:
 
 
 def vf_timing(scratch: Path) -> Iterator[Ratio]:
-    flags = ["--benchmark_filter=vfTiming", "--benchmark_repetitions=5", "--benchmark_min_time=0.02"]
+    flags = [
+        "--benchmark_filter=vfTiming",
+        "--benchmark_repetitions=5",
+        "--benchmark_min_time=0.02",
+    ]
     output = subprocess.check_output([str(BENCHMARKS), "--benchmark_format=json", *flags])
     runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
     least = {run["name"]: run for run in sorted(runs, key=lambda run: -run["cpu_time"])}

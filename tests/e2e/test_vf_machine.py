@@ -182,7 +182,9 @@ def test_half_instructions_and_load_distributions(foothill):
 def test_store_distributions_touch_only_their_elements(foothill):
     order = RANDOM.permutation(64).astype(I)
     body = load("%h", "b", kind="!h") + load("%order", "c", kind="!i")
-    body += load("%short", "b", kind="vector<64xf16>") + "%some, %_ = ave.hir.plt %c40 : !p, index\n"
+    body += (
+        load("%short", "b", kind="vector<64xf16>") + "%some, %_ = ave.hir.plt %c40 : !p, index\n"
+    )
     body += store("%h", "a", "%c0, %c0", "%some", "!h", "PK_B32")
     body += store("%h", "a", "%c1, %c5", "%all128", "!h", "ONEPT_B16", 128)
     body += store("%short", "a", "%c2, %c3", "%some", "vector<64xf16>", "NORM_B16", more=UNALIGNED)
@@ -217,7 +219,9 @@ def test_the_example_is_a_softmax_that_needs_its_barrier(foothill, examples):
     assert foothill.call("compile", path, *TARGET[:2], "-o", "kernel.o").returncode == 0
     stored = foothill.run(foothill.folder / "kernel.o", args=[x])
     np.testing.assert_allclose(result_of(stored), expected, 1e-5)
-    assert re.search(r"vexpdif v\d+, v\d+ in p\d -> v\d+:64xf32", foothill.emit(path, "asm", *TARGET[:2]))
+    assert re.search(
+        r"vexpdif v\d+, v\d+ in p\d -> v\d+:64xf32", foothill.emit(path, "asm", *TARGET[:2])
+    )
 
     source = path.read_text().replace("ave.hir.membar %store_then_load", "")
     (race,) = foothill.check(source, *TARGET).report["findings"]
@@ -275,7 +279,7 @@ def test_scalars_are_loaded_and_stored(foothill):
     total = np.cumsum(X[:5])[-1]
     expected = np.where(LANE == 9, total, X * total)
     np.testing.assert_array_equal(result_of(check(foothill, body, Y, X)), expected)
-    assert "VST_ST" in check(foothill, body.replace("%k7", "%k3"), Y, X).stdout
+    assert "VST_ST" in check(foothill, body.replace("%k7", "%k3"), Y, X).stderr
 
 
 class RandomFunction:
@@ -333,7 +337,10 @@ class RandomFunction:
         inner = values + carried
         body, act = self.block(inner, [*loops, (counter, trips)], self.random.randint(2, 8))
         yielded = self.random.choices(inner[len(values) :] or values, k=len(firsts))
-        head, types = f"scf.for {counter} = %c0 to %c{trips} step %c1", ", ".join(["!i"] * len(firsts))
+        head, types = (
+            f"scf.for {counter} = %c0 to %c{trips} step %c1",
+            ", ".join(["!i"] * len(firsts)),
+        )
         if firsts:
             pairs = ", ".join(f"{a} = {b}" for a, b in zip(carried, firsts, strict=True))
             head = f"{', '.join(results)} = {head} iter_args({pairs}) -> ({types})"
@@ -449,7 +456,7 @@ def test_each_order_needs_its_own_barrier(foothill, name):
         barrier = "" if kind is None else f"ave.hir.membar %k{kind}"
         outcome = check(foothill, body.replace("BARRIER", barrier), x, x)
         assert outcome.errors == (set() if kind in (needed, 0) else {"race"}), kind
-        assert not outcome.errors or f"of kind {needed}" in outcome.stdout
+        assert not outcome.errors or f"of kind {needed}" in outcome.stderr
 
 
 def test_registers_and_other_barriers_order_accesses_too(foothill):
@@ -473,7 +480,9 @@ def test_only_the_bytes_that_a_call_touches_can_race(foothill):
     for end, errors in ((128, set()), (129, {"race"})):
         body = f"%m, %_ = ave.hir.plt %c{end - 120} : !p, index\n" + load("%x", "b", "%c120")
         source = kernel(body + store("%x", "a", mask="%m"), [x, x]).replace("func.call", late)
-        source = source.replace("hivm.hir.load ins(%from", "hivm.hir.pipe_barrier[<PIPE_MTE2>]\nhivm.hir.load ins(%from")
+        source = source.replace(
+            "hivm.hir.load ins(%from", "hivm.hir.pipe_barrier[<PIPE_MTE2>]\nhivm.hir.load ins(%from"
+        )
         assert foothill.check(source, *TARGET).errors == errors
 
 
@@ -485,12 +494,22 @@ TAINTS = {
     "one lane more": (store("%u", "a", mask="%more"), True),
     "summed": (SUM.format("%all"), True),
     "summed under a mask": (SUM.format("%some"), False),
-    "selected away by data": (POSITIVE + "%y = ave.hir.vsel %m, %u, %x : !p, !f\n" + store("%y", "a"), False),
-    "selected by data": (POSITIVE + "%y = ave.hir.vsel %m, %x, %u : !p, !f\n" + store("%y", "a"), True),
+    "selected away by data": (
+        POSITIVE + "%y = ave.hir.vsel %m, %u, %x : !p, !f\n" + store("%y", "a"),
+        False,
+    ),
+    "selected by data": (
+        POSITIVE + "%y = ave.hir.vsel %m, %x, %u : !p, !f\n" + store("%y", "a"),
+        True,
+    ),
     "decides a mask": (POSITIVE.replace("%x,", "%u,") + store("%x", "a", mask="%m"), True),
     "left in another buffer": (store("%u", "b"), False),
     "through another buffer": (
-        "ave.hir.membar %k0\n" + store("%u", "b") + "ave.hir.membar %k1\n" + load("%y", "b") + store("%y", "a"),
+        "ave.hir.membar %k0\n"
+        + store("%u", "b")
+        + "ave.hir.membar %k1\n"
+        + load("%y", "b")
+        + store("%y", "a"),
         True,
     ),
 }
@@ -505,13 +524,13 @@ def test_undefined_lanes_are_followed(foothill, name):
     x = np.where(LANE < 10, 1, -1).astype(F)
     outcome = check(foothill, setup + load("%u", "c") + body, x, x, x, unloaded="c")
     assert outcome.errors == ({"uninitialized"} if reaches else set())
-    assert not reaches or "of UB buffer %c" in outcome.stdout
+    assert not reaches or "of UB buffer %c" in outcome.stderr
 
 
 def test_unwritten_parts_of_an_output_stay_undefined(foothill):
     x = np.zeros(256, F)
     check(foothill, loop("%i", 256, COPY), x, x, unloaded="a").assert_clean()
-    assert "bytes 768 to 1023" in check(foothill, loop("%i", 192, COPY), x, x, unloaded="a").stdout
+    assert "bytes 768 to 1023" in check(foothill, loop("%i", 192, COPY), x, x, unloaded="a").stderr
 
 
 @pytest.mark.parametrize(
@@ -531,7 +550,7 @@ def test_unwritten_parts_of_an_output_stay_undefined(foothill):
 )
 def test_misplaced_accesses_are_found(foothill, body, kind, words):
     outcome = check(foothill, body, np.zeros(128, F), np.zeros(128, F))
-    assert outcome.errors == {kind} and words in outcome.stdout
+    assert outcome.errors == {kind} and words in outcome.stderr
 
 
 @pytest.mark.parametrize(
@@ -539,7 +558,10 @@ def test_misplaced_accesses_are_found(foothill, body, kind, words):
     [
         (load("%x", "a", kind="vector<64xi64>"), "holds only 32 lanes"),
         (load("%x", "a", how="SPLT4CHN_B8"), "cannot load"),
-        (load("%x", "a", kind="!i") + "%y = ave.hir.vexp %x, %all : !i, !p", "no instruction for i32"),
+        (
+            load("%x", "a", kind="!i") + "%y = ave.hir.vexp %x, %all : !i, !p",
+            "no instruction for i32",
+        ),
         (load("%x", "a", kind="!h") + "%y = ave.hir.vabs %x, %all : !h, !p", "mask of 128 lanes"),
         (load("%x", "a", "%c0, %c0"), "an index for each axis"),
         ("ave.hir.membar %k16", "from 0 to 15"),

@@ -135,9 +135,9 @@ bool VectorFunctionEmitter::emitArithmetic(Operation *op) {
   Register shape = shapeOf(inputs[0].getType());
   if (meaning.isUnsigned)
     shape.type = asUnsigned(shape.type);
-  if (isFloat(shape.type) && llvm::is_contained({Function::And, Function::Or, Function::Xor,
-                                                 Function::Not},
-                                                meaning.function))
+  if (isFloat(shape.type) &&
+      llvm::is_contained({Function::And, Function::Or, Function::Xor, Function::Not},
+                         meaning.function))
     shape.type = unsignedOfWidth(bitWidth(shape.type));
   requireOp(Opcode::Elementwise, meaning.function, shape.type);
 
@@ -196,9 +196,9 @@ bool VectorFunctionEmitter::emitReduction(Operation *op) {
 bool VectorFunctionEmitter::emitConversion(Operation *op) {
   const bool isAve = isa<VFExtFOp, VFExtSIOp, VFExtUIOp, VFTruncIOp, VFTruncFOp, VFFpToUIntOp,
                          VFFpToSIntOp, VFSIntToFpOp, VFUIntToFpOp, VFVtrcOp>(op);
-  if (!isAve && !isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
-                     arith::TruncFOp, arith::FPToSIOp, arith::FPToUIOp, arith::SIToFPOp,
-                     arith::UIToFPOp>(op))
+  if (!isAve &&
+      !isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::TruncFOp,
+           arith::FPToSIOp, arith::FPToUIOp, arith::SIToFPOp, arith::UIToFPOp>(op))
     return false;
   Register from = registerOf(op->getOperand(0));
   Register to = shapeOf(op->getResult(0).getType());

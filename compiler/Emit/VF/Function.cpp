@@ -14,7 +14,8 @@ static constexpr size_t partsOfBuffer = 3;
 
 void RoutineEmitter::emitVectorCall(func::FuncOp callee, const Operands &arguments) {
   if (!target.registerBased)
-    return refuse("calls a vector function, but " + target.name + " has no vector registers; name an Ascend 950 with --target");
+    return refuse("calls a vector function, but " + target.name +
+                  " has no vector registers; name an Ascend 950 with --target");
   if (code.core() != CoreKind::Vector)
     return refuse("calls a vector function, which only a vector core can run");
   FailureOr<EmittedVectorFunction> emitted = VectorFunctionEmitter(shared, callee).run();
@@ -71,10 +72,11 @@ FailureOr<EmittedVectorFunction> VectorFunctionEmitter::run() {
   drafts.insert(drafts.begin(), prologue.begin(), prologue.end());
   Allocation allocation = allocateRegisters(std::move(drafts), values);
   if (!allocation.steps) {
-    refuse(llvm::formatv("keeps {0} vectors and {1} predicates live at once, but there are {2} and "
-                         "{3} registers and {4} slots to spill to; split the loop, or unroll it less",
-                         allocation.vectors, allocation.predicates, vf::firstPredicate,
-                         usablePredicates, vf::registerCount - vf::firstSpillSlot));
+    refuse(
+        llvm::formatv("keeps {0} vectors and {1} predicates live at once, but there are {2} and "
+                      "{3} registers and {4} slots to spill to; split the loop, or unroll it less",
+                      allocation.vectors, allocation.predicates, vf::firstPredicate,
+                      usablePredicates, vf::registerCount - vf::firstSpillSlot));
     return failure();
   }
   emitted.code.steps = std::move(*allocation.steps);
@@ -147,8 +149,9 @@ void VectorFunctionEmitter::emitOp(Operation *op) {
            llvm::any_of(each->getOperands(), [&](Value value) { return isInRegister(value); }) ||
            llvm::any_of(each->getResults(), [&](Value value) { return isInRegister(value); });
   };
-  if (!op->walk([&](Operation *each) -> WalkResult { return failure(isVectorWork(each)); })
-           .wasInterrupted()) {
+  if (!op->walk([&](Operation *each) -> WalkResult {
+           return failure(isVectorWork(each));
+         }).wasInterrupted()) {
     if (isa<func::CallOp, memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp,
             memref::ExtractAlignedPointerAsIndexOp>(op) ||
         (isa<hivm::HIVMDialect>(op->getDialect()) && !isa<hivm::BitcastOp>(op)) ||
@@ -196,7 +199,8 @@ void VectorFunctionEmitter::assign(ValueRange variables, ValueRange sources) {
   SmallVector<std::pair<Register, Register>> copies;
   for (auto [variable, source] : llvm::zip(variables, sources)) {
     if (isInRegister(variable)) {
-      copies.emplace_back(registers[variable], copy(shapeOf(variable.getType()), registerOf(source)));
+      copies.emplace_back(registers[variable],
+                          copy(shapeOf(variable.getType()), registerOf(source)));
     } else {
       scalarVariables.push_back(variable);
       scalarSources.push_back(source);

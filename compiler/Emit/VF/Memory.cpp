@@ -43,7 +43,8 @@ int16_t lanesOfBlock(DType type) { return 8 * emit::blockBytes / bitWidth(type);
 
 } // namespace
 
-vf::Step VectorFunctionEmitter::access(vf::Op op, const char *name, Value base, ValueRange indices) {
+vf::Step VectorFunctionEmitter::access(vf::Op op, const char *name, Value base,
+                                       ValueRange indices) {
   Step step{.op = op, .name = name};
   if (indices.size() != cast<MemRefType>(base.getType()).getRank())
     refuse("needs an index for each axis");
@@ -142,7 +143,8 @@ void VectorFunctionEmitter::emitIndexed(Step step, Value indices, Value mask) {
     return refuse("needs an integer index for each lane");
   if (isSparse)
     step.map = {Kind::Spread, 2};
-  step.mask = maskOf(mask, shapeOf(mask.getType()).lanes < subject.lanes ? index.lanes : subject.lanes);
+  step.mask =
+      maskOf(mask, shapeOf(mask.getType()).lanes < subject.lanes ? index.lanes : subject.lanes);
   if (const Register result = add(step))
     set(scalar.current->getResult(0), result);
 }

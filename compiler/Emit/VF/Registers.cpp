@@ -64,7 +64,8 @@ void VectorFunctionEmitter::addSource(Step &step, Value value, Register shape) {
   }
   Operand given = scalar.get(value);
   if (bitWidth(given.type) != bitWidth(shape.type))
-    given = inRegister(scalar.convert(given, shape.type, {.wrap = !isFloat(shape.type)}), shape.type);
+    given =
+        inRegister(scalar.convert(given, shape.type, {.wrap = !isFloat(shape.type)}), shape.type);
   if (step.scalar == vf::absent) {
     step.scalar = supply(given);
     return step.sources.push_back(shape);
@@ -238,7 +239,8 @@ bool VectorFunctionEmitter::emitShuffle(Operation *op) {
     const bool packs = isa<VFVpackOp>(op);
     const Register narrow = packs ? shape : source, wide = packs ? source : shape;
     if (bitWidth(wide.type) != 2 * bitWidth(narrow.type))
-      refuse(packs ? "must give elements of half the width" : "must give elements of twice the width");
+      refuse(packs ? "must give elements of half the width"
+                   : "must give elements of twice the width");
     const int16_t half = cast<IntegerAttr>(op->getAttr("part")).getInt() != 0 ? wide.lanes : 0;
     step.result = retyped(shape, narrow.type);
     step.sources = {retyped(source, narrow.type)};
@@ -250,8 +252,9 @@ bool VectorFunctionEmitter::emitShuffle(Operation *op) {
     if (shape.lanes != lanes || lanes % 2 != 0)
       refuse("must keep its count of lanes, which must be even");
     for (int16_t half = 0; half < 2; ++half) {
-      step.map = isa<VFInterleaveOp>(op) ? vf::LaneMap{Kind::Zip, lanes, 0, int16_t(half * lanes / 2)}
-                                         : vf::LaneMap{Kind::Every, 2, 0, half};
+      step.map = isa<VFInterleaveOp>(op)
+                     ? vf::LaneMap{Kind::Zip, lanes, 0, int16_t(half * lanes / 2)}
+                     : vf::LaneMap{Kind::Every, 2, 0, half};
       set(op->getResult(half), add(step));
     }
     return true;
