@@ -70,10 +70,10 @@ function(foothill_pass_folders)
 endfunction()
 
 # foothill_export_only(NAME PATTERNS...) hides all other symbols of a shared library, so that it can
-# share a process with any other. SystemC's library looks for `sc_main`.
+# share a process with any other. One that holds the simulator must export `sc_main` for SystemC.
 function(foothill_export_only name)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.exports)
-  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${ARGN}; sc_main; local: *; };\n")
-  target_link_options(${name} PRIVATE -Wl,--version-script=${script} -Wl,--undefined=sc_main)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${ARGN}; local: *; };\n")
+  target_link_options(${name} PRIVATE -Wl,--version-script=${script})
   set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${script})
 endfunction()

@@ -21,6 +21,6 @@ endif()
 nanobind_add_module(foothill-python NB_DOMAIN foothill NB_SUPPRESS_WARNINGS bindings/Module.cpp)
 target_link_libraries(foothill-python PRIVATE FoothillRuntime)
 target_compile_definitions(foothill-python PRIVATE FOOTHILL_VERSION="${PROJECT_VERSION}")
-foothill_export_only(foothill-python PyInit__core)
+foothill_export_only(foothill-python PyInit__core sc_main)
 set_target_properties(foothill-python PROPERTIES OUTPUT_NAME _core
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/native)

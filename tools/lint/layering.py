@@ -6,13 +6,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MLIR = ("mlir/", "llvm/")
-LAYERS = ("models/", "simulator/", "runtime/", "compiler/", "tools/", *MLIR)
+LAYERS = ("models/", "simulator/", "runtime/", "api/", "python/", "compiler/", "tools/", *MLIR)
 
 # The longest prefix of a file's path decides.
 ALLOWED: dict[str, tuple[str, ...]] = {
     "models/": ("models/",),
     "simulator/": ("models/", "simulator/"),
     "runtime/": ("models/", "simulator/", "runtime/"),
+    "api/": ("models/", "simulator/", "runtime/", "api/"),
+    "python/": ("models/", "simulator/", "runtime/"),
     "compiler/": ("models/", "compiler/", *MLIR),
     "compiler/Cost/": ("models/", "compiler/", "simulator/", *MLIR),
     "compiler/Emit/": (

@@ -63,6 +63,7 @@ public:
   void add(llvm::StringRef names, llvm::StringRef signature, const Lowering &lowering,
            unsigned results = 1);
   const Rule *find(llvm::StringRef name) const;
+  auto names() const { return byName.keys(); }
 
 private:
   llvm::StringMap<Rule> byName;
@@ -73,6 +74,10 @@ void addReductionRules(Rules &rules);
 void addLayoutRules(Rules &rules);
 void addCreationRules(Rules &rules);
 void addMatmulRules(Rules &rules);
+void addAttentionRules(Rules &rules);
+
+/// NumPy's product, in the type that it is summed in. Null if the call has refused.
+Tensor matmul(Call &call, const Tensor &a, const Tensor &b);
 
 /// PyTorch's type for the elements of a torch tensor or number; null if it is neither, or if its
 /// rank or type is unknown.

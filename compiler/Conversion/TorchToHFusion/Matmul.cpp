@@ -37,7 +37,7 @@ static bool canMultiply(Call &call, const Tensor &a, const Tensor &b) {
   return !call.hasRefused();
 }
 
-static Tensor matmul(Call &call, const Tensor &a, const Tensor &b) {
+Tensor foothill::aten::matmul(Call &call, const Tensor &a, const Tensor &b) {
   if (!canMultiply(call, a, b))
     return {};
   if (b.rank() == 1) {

@@ -14,4 +14,7 @@ namespace foothill {
 void buildTorchPipeline(mlir::OpPassManager &manager);
 void registerTorchPipeline();
 
+/// The names of the torch ops that have a lowering, sorted.
+std::vector<std::string> loweredTorchOps();
+
 } // namespace foothill

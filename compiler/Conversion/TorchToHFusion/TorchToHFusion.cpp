@@ -36,7 +36,7 @@ const Rules &allRules() {
   static const Rules rules = [] {
     Rules all;
     for (auto add :
-         {addElementwiseRules, addReductionRules, addLayoutRules, addCreationRules, addMatmulRules})
+         {addElementwiseRules, addReductionRules, addLayoutRules, addCreationRules, addMatmulRules, addAttentionRules})
       add(all);
     return all;
   }();
@@ -160,6 +160,14 @@ struct ConvertTorchToHFusion : foothill::impl::ConvertTorchToHFusionBase<Convert
 
 void foothill::buildTorchPipeline(OpPassManager &manager) {
   manager.addPass(createConvertTorchToHFusion());
+}
+
+std::vector<std::string> foothill::loweredTorchOps() {
+  std::vector<std::string> names;
+  for (StringRef name : allRules().names())
+    names.push_back(name.str());
+  llvm::sort(names);
+  return names;
 }
 
 void foothill::registerTorchPipeline() {
