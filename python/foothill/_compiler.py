@@ -23,8 +23,12 @@ def _call(words: Sequence[str | Path], error: type[Error]) -> subprocess.Complet
     if done.returncode == _BAD_INPUT:
         raise error(diagnostics)
     if done.returncode not in (0, 1):
-        raise error(f"{program} ended with status {done.returncode}\n{diagnostics}".rstrip())
+        raise Error(f"{program} ended with status {done.returncode}\n{diagnostics}".rstrip())
     return done
+
+
+def torch_ops() -> list[str]:
+    return _call(["ops"], Error).stdout.decode().split()
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,11 @@ def _view_of_numpy(array: "NDArray[Any]") -> ArrayView:
     return ArrayView(address, dtype, array.shape, strides, False, array.flags.writeable, array)
 
 
+def dtype_named(name: str) -> str | None:
+    """Our name for a type that NumPy or PyTorch calls so, such as "f32" for "float32"."""
+    return _BY_FRAMEWORK_NAME.get(name)
+
+
 def numpy_dtype(dtype: str) -> "np.dtype[Any]":
     import numpy as np
 

@@ -4,10 +4,10 @@ import math
 import numbers
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Protocol, Unpack, overload
 
 from foothill import _core, arrays, recording, settings
 from foothill._compiler import Source
@@ -189,24 +189,65 @@ def _grid(blocks: Blocks) -> tuple[int, ...]:
     return (*extents, 1, 1)[:3]
 
 
+def require_target(target: str | None) -> None:
+    try:
+        _core.Target(target or _core.default_target)
+    except _core.InputError as error:
+        raise CompileError(str(error)) from None
+
+
+class _Exported(Protocol):
+    @property
+    def graph_signature(self) -> Any: ...
+
+
+@overload
+def compile(  # type: ignore[overload-overlap]
+    source: _Exported, *, target: str | os.PathLike[str] | None = None, fallback: bool = True
+) -> Callable[..., Any]: ...
+
+
+@overload
 def compile(
-    source: str | bytes | os.PathLike[str] | object,
+    source: object,
     *,
     target: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     as_written: bool = False,
     multi_buffer: bool = True,
     cv_pipelining: bool = True,
-) -> Kernel:
+) -> Kernel: ...
+
+
+def compile(
+    source: Any,
+    *,
+    target: str | os.PathLike[str] | None = None,
+    entry: str | None = None,
+    as_written: bool = False,
+    multi_buffer: bool = True,
+    cv_pipelining: bool = True,
+    fallback: bool = True,
+) -> Callable[..., Any]:
     """Compiles MLIR at any level, or loads a Program. Raises CompileError.
 
     `source` is text, bytes, a path, or a module of MLIR's Python bindings such as torch-mlir's.
     With `as_written`, HIVM keeps its synchronisation as it is, as under `foothill check`.
+
+    A program from `torch.export` gives a function that is called as its module is. Without
+    `fallback`, an op that cannot be simulated is an error.
     """
-    text, path = _read(source)
     chip = settings.current().target if target is None else os.fspath(target)
     if chip and os.path.isfile(chip):
         chip = os.path.abspath(chip)
+    if hasattr(source, "graph_signature"):
+        if entry or as_written or not multi_buffer or not cv_pipelining:
+            raise TypeError("an exported program takes only the options target and fallback")
+        from foothill.torch import GraphOptions, compile_exported
+
+        return compile_exported(source, GraphOptions(chip, fallback))
+
+    text, path = _read(source)
     try:
         if _core.Program.is_file(text):
             kernel = Kernel(text, str(path or "<bytes>"), chip, None)

@@ -80,6 +80,12 @@ def options(
     settings = current().changed(changes)
     if target is not None:
         settings = replace(settings, target=os.fspath(target))
+    with using(settings):
+        yield
+
+
+@contextmanager
+def using(settings: Settings) -> Iterator[None]:
     token = _current.set(settings)
     try:
         yield

@@ -14,6 +14,7 @@ ExitStatus runCommand(const Options &options);
 ExitStatus compileCommand(const Options &options);
 ExitStatus calibrateCommand(const Options &options);
 ExitStatus diffCommand(const Options &options);
+ExitStatus opsCommand();
 ExitStatus targetsCommand(const Options &options);
 ExitStatus vfCommand(const Options &options);
 

@@ -1,5 +1,6 @@
 #include "runtime/HostMemory.h"
 #include "tools/foothill/Commands.h"
+#include "tools/foothill/Python.h"
 
 #include <csignal>
 #include <iostream>
@@ -14,6 +15,8 @@ ExitStatus dispatch(const Options &options) {
       return compileCommand(options);
     if (options.command == Command::Diff)
       return diffCommand(options);
+    if (options.command == Command::Ops)
+      return opsCommand();
     if (options.command == Command::Vf)
       return vfCommand(options);
     return options.command == Command::Targets ? targetsCommand(options) : runCommand(options);
@@ -32,6 +35,8 @@ ExitStatus dispatch(const Options &options) {
 } // namespace
 
 int main(int argc, char **argv) {
+  if (argc > 1 && argv[1] == std::string_view("python"))
+    return becomePython(argv + 1);
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);
   foothill::keepFreedTiles();

@@ -225,6 +225,10 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
       },
       "Exit with status 1 if the simulated time grew by more");
 
+  command("ops", Command::Ops, "List the torch ops that can be compiled");
+  // For the help alone: `main` hands this command to Python.
+  app.add_subcommand("python", "Run a Python script that was written for an NPU");
+
   command("targets", Command::Targets, "List the chips, or show one as TOML")
       .text("TARGET", "", options.target, "A name or a TOML file");
 

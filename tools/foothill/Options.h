@@ -11,7 +11,7 @@ namespace foothill::cli {
 
 enum ExitStatus : uint8_t { Fine = 0, FoundError = 1, BadInput = 2 };
 
-enum class Command : uint8_t { Run, Check, Compile, Targets, Vf, Calibrate, Diff };
+enum class Command : uint8_t { Run, Check, Compile, Targets, Vf, Calibrate, Diff, Ops };
 
 enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly };
 FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm")
