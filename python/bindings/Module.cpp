@@ -4,6 +4,7 @@
 #include "runtime/Arguments.h"
 #include "runtime/HostMemory.h"
 #include "runtime/Launch.h"
+#include "simulator/profile/Page.h"
 #include "simulator/profile/Trace.h"
 #include "simulator/program/Assembly.h"
 #include "simulator/program/ProgramFile.h"
@@ -13,6 +14,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
@@ -88,7 +90,8 @@ nb::tuple exportResult(const Tensor &tensor) {
 }
 
 nb::tuple run(const Program &program, const Target &target, const std::vector<Argument> &arguments,
-              const Grid &grid, SimulationOptions options, bool wantsTrace) {
+              const Grid &grid, SimulationOptions options, bool wantsTrace,
+ const std::optional<std::tuple<std::string, nb::bytes>> &pageSource) {
   requireArgumentCount(program, arguments.size());
   std::vector<Tensor> values;
   for (const Argument &argument : arguments) {
@@ -101,13 +104,20 @@ nb::tuple run(const Program &program, const Target &target, const std::vector<Ar
         program, values.size(),
         Tensor::borrow(named<DType>(type), shape, reinterpret_cast<void *>(address), !writable)));
   }
-  std::ostringstream trace;
+  std::ostringstream trace, page;
   std::optional<profile::Trace> tracer;
+  std::optional<profile::Recording> recording;
   if (wantsTrace)
     options.observers.push_back(&tracer.emplace(trace, program, target));
+  if (pageSource)
+    options.observers.push_back(&recording.emplace(program, target));
   LaunchResult launched = launchInterruptibly(program, target, values, grid, std::move(options));
   if (tracer)
     tracer->finish();
+  if (recording) {
+    const auto &[file, text] = *pageSource;
+    profile::writePage(page, *recording, launched.report, {file, {text.c_str(), text.size()}});
+  }
 
   const Report &report = launched.report;
   nb::list findings;
@@ -118,7 +128,7 @@ nb::tuple run(const Program &program, const Target &target, const std::vector<Ar
     results.append(exportResult(result));
   return nb::make_tuple(printed([&](std::ostream &out) { writeJson(out, report); }), findings,
                         printed([&](std::ostream &out) { printSummary(out, report); }), results,
-                        nb::bytes(trace.view().data(), trace.view().size()));
+                        nb::bytes(trace.view().data(), trace.view().size()), nb::bytes(page.view().data(), page.view().size()));
 }
 
 /// Keeps the producer's memory alive.
@@ -214,5 +224,5 @@ NB_MODULE(_core, module) {
   bindProgram(module);
   bindTarget(module);
   bindOptions(module);
-  module.def("run", &run);
+  module.def("run", &run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }

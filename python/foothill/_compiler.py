@@ -41,10 +41,9 @@ class Source:
     target: str | None
     entry: str | None
     as_written: bool
-    multi_buffer: bool
-    cv_pipelining: bool
+    flags: tuple[str, ...]
 
-    def _file(self) -> Path:
+    def file(self) -> Path:
         """The user's own file, so that messages name it, as long as it still has this text."""
         try:
             if self.path and self.path.is_file() and self.path.read_bytes() == self.text:
@@ -56,14 +55,11 @@ class Source:
     def _flags(self) -> list[str]:
         flags = [f"--target={self.target}"] if self.target else []
         flags += [f"--entry={self.entry}"] if self.entry else []
-        if not self.as_written:
-            flags += [] if self.multi_buffer else ["--multi-buffer=off"]
-            flags += [] if self.cv_pipelining else ["--cv-pipelining=off"]
-        return flags
+        return [*flags, *self.flags]
 
     def emit(self, level: str) -> bytes:
         """What `foothill compile --emit=LEVEL` writes, from the cache if it is there."""
-        file = self._file()
+        file = self.file()
         words = ["compile", str(file), f"--emit={level}", "-o", "-", *self._flags()]
         words += ["--as-written"] if self.as_written else []
         compiler = os.stat(_installation.program())
@@ -79,7 +75,7 @@ class Source:
         if entry is None:
             done = _call(words, CompileError)
             entry = done.stderr.replace(b"\0", b"") + b"\0" + done.stdout
-            if self._file() == file:
+            if self.file() == file:
                 _cache.write(name, entry)
         warnings, _, output = entry.partition(b"\0")
         if warnings:
@@ -87,14 +83,14 @@ class Source:
         return output
 
     def explain(self) -> str:
-        words = ["compile", self._file(), "--explain", "-o", "-", *self._flags()]
+        words = ["compile", self.file(), "--explain", "-o", "-", *self._flags()]
         return _call(words, CompileError).stderr.decode(errors="replace")
 
     def verify(self, arguments: Sequence[ArrayView | str], grid: Sequence[int]) -> Verification:
         import numpy as np
 
         command = "check" if self.as_written else "run"
-        words: list[str | Path] = [command, self._file(), *self._flags()]
+        words: list[str | Path] = [command, self.file(), *self._flags()]
         words += ["--verify", "--no-timing", "--report", "-"]
         words += ["--grid", ",".join(map(str, grid))] if any(grid) else []
         with tempfile.TemporaryDirectory(prefix="foothill-") as folder:

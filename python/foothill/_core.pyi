@@ -55,5 +55,6 @@ def run(
     grid: Sequence[int],
     options: Options,
     wants_trace: bool,
-) -> tuple[str, list[str], str, list[tuple[NDArray[np.uint8], str, list[int]]], bytes]:
-    """The JSON report, the text of each finding, the summary, the results and the trace."""
+    page_source: tuple[str, bytes] | None,
+) -> tuple[str, list[str], str, list[tuple[NDArray[np.uint8], str, list[int]]], bytes, bytes]:
+    """The JSON report, the text of each finding, the summary, the results, the trace, the page."""

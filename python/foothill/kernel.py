@@ -80,21 +80,25 @@ class Kernel:
         *arguments: Any,
         blocks: Blocks = None,
         trace: str | os.PathLike[str] | None = None,
+        html: str | os.PathLike[str] | None = None,
         **options: Unpack[RunOptions],
     ) -> Run:
         """Runs it on the arguments' own memory. Raises KernelError if it has an error finding."""
         __tracebackhide__ = True
         chosen = settings.current().changed(options)
-        if trace is not None and not chosen.timing:
-            raise ArgumentError("a trace needs timing=True")
+        if (trace or html) and not chosen.timing:
+            raise ArgumentError("a trace or a page needs timing=True")
+        page_source = None
+        if html:
+            page_source = (str(self._source.file()), self._source.text) if self._source else ("", b"")
         bound = self._bind(arguments)
         borrowed = [
             each if isinstance(each, str) else (each.address, each.dtype, each.shape, each.writable)
             for each in bound
         ]
         try:
-            text, findings, summary, results, events = _core.run(
-                self._program, self._target, borrowed, _grid(blocks), chosen.native(), bool(trace)
+            text, findings, summary, results, events, page = _core.run(
+                self._program, self._target, borrowed, _grid(blocks), chosen.native(), bool(trace), page_source
             )
         except _core.InputError as error:
             raise ArgumentError(str(error).removeprefix("error: ")) from None
@@ -102,8 +106,9 @@ class Kernel:
         if self._simulated_share < 1:
             report = replace(report, simulated_share=self._simulated_share)
         recording.add_report(report)
-        if trace is not None:
-            Path(trace).write_bytes(events)
+        for path, contents in ((trace, events), (html, page)):
+            if path:
+                Path(path).write_bytes(contents)
 
         for line in report.prints:
             print(line)
@@ -214,8 +219,7 @@ def compile(
     target: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     as_written: bool = False,
-    multi_buffer: bool = True,
-    cv_pipelining: bool = True,
+    flags: Sequence[str] = (),
 ) -> Kernel: ...
 
 
@@ -225,14 +229,14 @@ def compile(
     target: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     as_written: bool = False,
-    multi_buffer: bool = True,
-    cv_pipelining: bool = True,
+    flags: Sequence[str] = (),
     fallback: bool = True,
 ) -> Callable[..., Any]:
     """Compiles MLIR at any level, or loads a Program. Raises CompileError.
 
     `source` is text, bytes, a path, or a module of MLIR's Python bindings such as torch-mlir's.
     With `as_written`, HIVM keeps its synchronisation as it is, as under `foothill check`.
+    `flags` are further options of `foothill compile`, such as "--multi-buffer=off".
 
     A program from `torch.export` gives a function that is called as its module is. Without
     `fallback`, an op that cannot be simulated is an error.
@@ -241,7 +245,7 @@ def compile(
     if chip and os.path.isfile(chip):
         chip = os.path.abspath(chip)
     if hasattr(source, "graph_signature"):
-        if entry or as_written or not multi_buffer or not cv_pipelining:
+        if entry or as_written or flags:
             raise TypeError("an exported program takes only the options target and fallback")
         from foothill.torch import GraphOptions, compile_exported
 
@@ -254,7 +258,7 @@ def compile(
             if entry not in (None, kernel.name):
                 raise CompileError(f"this Program has only the entry '{kernel.name}'")
             return kernel
-        recipe = Source(text, path, chip, entry, as_written, multi_buffer, cv_pipelining)
+        recipe = Source(text, path, chip, entry, as_written, tuple(flags))
         return Kernel(recipe.emit("program"), str(path or "<text>"), chip, recipe)
     except _core.InputError as error:
         raise CompileError(str(error)) from None

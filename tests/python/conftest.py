@@ -20,7 +20,7 @@ def examples():
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs another Python with these words, in a scratch folder and with this checkout's package."""
+    """Runs another Python with these words, in a scratch folder, with this checkout's package."""
 
     def run(*words, path=(), **variables):
         folders = os.pathsep.join(map(str, [ROOT / "python", *path]))

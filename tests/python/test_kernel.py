@@ -229,8 +229,9 @@ def test_an_untimed_run_has_no_cycles(tmp_path):
     add, x = foothill.compile(ADD), floats(5)
     with pytest.raises(ValueError, match="timing=False"):
         _ = add.run(x, x, timing=False).report.cycles
-    add.run(x, x, trace=tmp_path / "trace.json")
+    add.run(x, x, trace=tmp_path / "trace.json", html=tmp_path / "page.html")
     assert "MTE2" in (tmp_path / "trace.json").read_text()
+    assert "arith.addf" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize("timing", [True, False])

@@ -40,7 +40,7 @@ def test_the_cache_follows_the_source_and_the_target(tmp_path, compilations):
     assert foothill.compile(source, target=chip)(x, x)[0] == 9
     base.write_text('base = "Ascend910B3"')
     foothill.compile(source, target=chip)
-    foothill.compile(source, target=chip, multi_buffer=False)
+    foothill.compile(source, target=chip, flags=["--multi-buffer=off"])
     assert len(compilations) == 4
 
 
@@ -86,7 +86,8 @@ def test_a_real_installation_is_shadowed_only_on_request(python, tmp_path):
 def test_a_script_gets_its_words_and_its_status(python, tmp_path):
     (tmp_path / "script.py").write_text(
         LAUNCH
-        + "import sys; launch(); print(sys.argv[1:], foothill.compile(%r).target); exit(7)" % ADD
+ + f"import sys; launch(); kernel = foothill.compile({ADD!r})\n"
+ + "print(sys.argv[1:], kernel.target); sys.exit(7)"
     )
     done = python("-m", "foothill", "python", "--target", "Ascend910B3", "script.py", "-q", "x")
     assert (done.returncode, done.stdout) == (7, "['-q', 'x'] Ascend910B3\n")

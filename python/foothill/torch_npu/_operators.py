@@ -13,10 +13,7 @@ from foothill.torch_npu._memory import CPU_KERNEL, on_cpu, on_npu, storage_on_np
 aten = torch.ops.aten
 
 # PyTorch builds these from other ops or from hooks of a native back end, unless they have a kernel.
-_WHOLE = """
-    empty.memory_format empty_strided convolution _convolution convolution_backward native_layer_norm
-    native_group_norm
-""".split()  # noqa: SIM905
+_WHOLE = (aten.empty.memory_format, aten.empty_strided.default, aten.convolution.default, aten._convolution.default, aten.convolution_backward.default, aten.native_layer_norm.default, aten.native_group_norm.default,)
 # The ops that take tensors of both devices on a real one too.
 _MIXING = {"index", "index_put", "index_put_", "_index_put_impl_", "copy_", "_ctc_loss"}
 
@@ -124,11 +121,8 @@ def register() -> list[torch.library.Library]:
     everything = torch.library.Library("_", "IMPL")
     everything.fallback(_run_on_cpu, "PrivateUse1")
     library = torch.library.Library("aten", "IMPL", "PrivateUse1")
-    for name in _WHOLE:
-        packet, _, overload = name.partition(".")
-        library.impl(
-            name, partial(_run_on_cpu, getattr(getattr(aten, packet), overload or "default"))
-        )
+    for op in _WHOLE:
+        library.impl(op, partial(_run_on_cpu, op))
     library.impl("_copy_from", _copy)
     library.impl("resize_", _resize)
     library.impl("set_", lambda tensor: take_over(tensor, torch.empty(0, device="cpu")))
