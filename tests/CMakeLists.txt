@@ -35,8 +35,6 @@ foothill_unit_tests(simulator FOLDERS simulator/execute simulator/checker simula
 foothill_unit_tests(runtime FOLDERS runtime LINK FoothillRuntime)
 foothill_unit_tests(api FOLDERS api LINK FoothillAcl FoothillC)
 add_dependencies(api-tests foothill)
-set_source_files_properties(api/ApiTest.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                            COMPILE_DEFINITIONS FOOTHILL_PROGRAM="${PROJECT_BINARY_DIR}/bin/foothill")
 foothill_unit_tests(compiler FOLDERS compiler LINK FoothillTransforms FoothillCompiler FoothillReference)
 
 foothill_sources(sources benchmarks)

@@ -9,7 +9,8 @@ namespace foothill::acl {
 namespace {
 
 /// Returns the tensor's size.
-size_t requireFit(const foothill_tensor &tensor, std::span<std::byte> room, const std::string &name) {
+size_t requireFit(const foothill_tensor &tensor, std::span<std::byte> room,
+                  const std::string &name) {
   size_t bytes = foothill_dtype_size(tensor.dtype);
   for (int64_t extent : std::span(tensor.shape, tensor.rank))
     require(extent >= 0 && !__builtin_mul_overflow(bytes, extent, &bytes),
@@ -57,7 +58,8 @@ std::span<const std::byte> PackedArguments::take(size_t size) {
   size_t start = (position + size - 1) / size * size;
   position = start + size;
   require(position <= packed.size(), "the kernel takes more than the " +
-                                         std::to_string(packed.size()) + " bytes of arguments given");
+                                         std::to_string(packed.size()) +
+                                         " bytes of arguments given");
   return packed.subspan(start, size);
 }
 
@@ -109,7 +111,8 @@ const std::byte *PackedArguments::takeDescriptor(const foothill_parameter &param
     require(shape[axis] <= 1 || dense == 0 || strides[axis] == dense,
             name + " has dynamic extents, so it is passed as the descriptor of a dense memref: "
                    "two addresses, an offset, the extents and the strides");
-  return reinterpret_cast<const std::byte *>(aligned + offset * foothill_dtype_size(parameter.dtype));
+  return reinterpret_cast<const std::byte *>(aligned +
+                                             offset * foothill_dtype_size(parameter.dtype));
 }
 
 void PackedArguments::deliverResults(const foothill_run *run) const {

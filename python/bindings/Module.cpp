@@ -91,7 +91,7 @@ nb::tuple exportResult(const Tensor &tensor) {
 
 nb::tuple run(const Program &program, const Target &target, const std::vector<Argument> &arguments,
               const Grid &grid, SimulationOptions options, bool wantsTrace,
- const std::optional<std::tuple<std::string, nb::bytes>> &pageSource) {
+              const std::optional<std::tuple<std::string, nb::bytes>> &pageSource) {
   requireArgumentCount(program, arguments.size());
   std::vector<Tensor> values;
   for (const Argument &argument : arguments) {
@@ -128,7 +128,8 @@ nb::tuple run(const Program &program, const Target &target, const std::vector<Ar
     results.append(exportResult(result));
   return nb::make_tuple(printed([&](std::ostream &out) { writeJson(out, report); }), findings,
                         printed([&](std::ostream &out) { printSummary(out, report); }), results,
-                        nb::bytes(trace.view().data(), trace.view().size()), nb::bytes(page.view().data(), page.view().size()));
+                        nb::bytes(trace.view().data(), trace.view().size()),
+                        nb::bytes(page.view().data(), page.view().size()));
 }
 
 /// Keeps the producer's memory alive.
@@ -224,5 +225,6 @@ NB_MODULE(_core, module) {
   bindProgram(module);
   bindTarget(module);
   bindOptions(module);
-  module.def("run", &run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("run", &run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none());
 }

@@ -90,7 +90,9 @@ class Kernel:
             raise ArgumentError("a trace or a page needs timing=True")
         page_source = None
         if html:
-            page_source = (str(self._source.file()), self._source.text) if self._source else ("", b"")
+            page_source = (
+                (str(self._source.file()), self._source.text) if self._source else ("", b"")
+            )
         bound = self._bind(arguments)
         borrowed = [
             each if isinstance(each, str) else (each.address, each.dtype, each.shape, each.writable)
@@ -98,7 +100,13 @@ class Kernel:
         ]
         try:
             text, findings, summary, results, events, page = _core.run(
-                self._program, self._target, borrowed, _grid(blocks), chosen.native(), bool(trace), page_source
+                self._program,
+                self._target,
+                borrowed,
+                _grid(blocks),
+                chosen.native(),
+                bool(trace),
+                page_source,
             )
         except _core.InputError as error:
             raise ArgumentError(str(error).removeprefix("error: ")) from None

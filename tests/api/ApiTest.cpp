@@ -75,7 +75,9 @@ protected:
   /// The name itself becomes the stub.
   void *registerKernel(const char *text, const char *name, const std::string &flags = "") const {
     std::string binary = folder / "kernel.o";
-    std::string command = FOOTHILL_PROGRAM " compile " + fileWith(text) + " -o " + binary + flags;
+    std::string program =
+        std::filesystem::canonical("/proc/self/exe").parent_path() / "../bin/foothill";
+    std::string command = program + " compile " + fileWith(text) + " -o " + binary + flags;
     EXPECT_EQ(std::system(command.c_str()), 0);
     std::ifstream file(binary, std::ios::binary);
     std::string bytes(std::istreambuf_iterator<char>(file), {});
@@ -197,7 +199,8 @@ TEST_F(Api, ATritonKernelTakesItsHiddenArguments) {
   } arguments = {nullptr, nullptr, 10, onDevice(std::vector<int32_t>(48)), {3, 2, 1}};
   ASSERT_EQ(rtKernelLaunch(name, 6, &arguments, sizeof arguments, nullptr, nullptr), 0);
   std::vector<int32_t> y = fromDevice(arguments.y, 48);
-  EXPECT_THAT((std::array{y[0], y[8], y[23], y[24], y[32], y[47]}), ElementsAre(0, 1, 2, 10, 11, 12));
+  EXPECT_THAT((std::array{y[0], y[8], y[23], y[24], y[32], y[47]}),
+              ElementsAre(0, 1, 2, 10, 11, 12));
   EXPECT_EQ(aclrtSynchronizeDevice(), ACL_SUCCESS);
 
   arguments.y += 8;

@@ -86,8 +86,8 @@ def test_a_real_installation_is_shadowed_only_on_request(python, tmp_path):
 def test_a_script_gets_its_words_and_its_status(python, tmp_path):
     (tmp_path / "script.py").write_text(
         LAUNCH
- + f"import sys; launch(); kernel = foothill.compile({ADD!r})\n"
- + "print(sys.argv[1:], kernel.target); sys.exit(7)"
+        + f"import sys; launch(); kernel = foothill.compile({ADD!r})\n"
+        + "print(sys.argv[1:], kernel.target); sys.exit(7)"
     )
     done = python("-m", "foothill", "python", "--target", "Ascend910B3", "script.py", "-q", "x")
     assert (done.returncode, done.stdout) == (7, "['-q', 'x'] Ascend910B3\n")

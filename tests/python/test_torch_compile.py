@@ -149,7 +149,12 @@ def test_attention(device):
 
     visible = torch.rand(5, 9) > 0.4
     visible[1] = False
-    inputs = torch.randn(2, 4, 5, 8), *torch.randn(2, 2, 4, 9, 8), visible, torch.randn(4, 5, 9)[None]
+    inputs = (
+        torch.randn(2, 4, 5, 8),
+        *torch.randn(2, 2, 4, 9, 8),
+        visible,
+        torch.randn(4, 5, 9)[None],
+    )
     results = compiled(function)(*(each.to(device) for each in inputs))
     torch.testing.assert_close(results, function(*inputs), check_device=False)
 
@@ -192,7 +197,9 @@ class Counting(torch.nn.Module):
 def test_an_exported_program():
     model, bias = Counting(), torch.randn(4)
     shapes = {"x": {0: torch.export.Dim("rows", max=100)}, "bias": None}
-    program = torch.export.export(model, (torch.randn(3, 8),), {"bias": bias}, dynamic_shapes=shapes)
+    program = torch.export.export(
+        model, (torch.randn(3, 8),), {"bias": bias}, dynamic_shapes=shapes
+    )
     simulated, eager = foothill.compile(program, target=TARGETS[1]), Counting()
     eager.load_state_dict(model.state_dict())
     with foothill.record() as launches:

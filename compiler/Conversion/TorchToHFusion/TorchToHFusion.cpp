@@ -35,8 +35,8 @@ bool isPassive(StringRef name) {
 const Rules &allRules() {
   static const Rules rules = [] {
     Rules all;
-    for (auto add :
-         {addElementwiseRules, addReductionRules, addLayoutRules, addCreationRules, addMatmulRules, addAttentionRules})
+    for (auto add : {addElementwiseRules, addReductionRules, addLayoutRules, addCreationRules,
+                     addMatmulRules, addAttentionRules})
       add(all);
     return all;
   }();

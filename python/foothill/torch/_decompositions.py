@@ -22,7 +22,6 @@ _FROM_PYTORCH = [
     aten.hardtanh_backward,
     aten.elu,
     aten.isinf,
-    aten.sign,
     aten.linalg_vector_norm,
     aten.native_layer_norm_backward,
     aten.new_full,
@@ -101,7 +100,9 @@ def _pad(x: Tensor, pads: Sequence[int], value: float = 0) -> Any:
 def _repeat(x: Tensor, counts: Sequence[int]) -> Tensor:
     sizes = [1] * (len(counts) - x.dim()) + list(x.shape)
     pairs = list(zip(counts, sizes, strict=True))
-    spread = x.reshape([n for size in sizes for n in (1, size)]).expand([n for p in pairs for n in p])
+    spread = x.reshape([n for size in sizes for n in (1, size)]).expand(
+        [n for p in pairs for n in p]
+    )
     whole = spread.clone(memory_format=torch.contiguous_format)
     return whole.view([count * size for count, size in pairs])
 
@@ -118,6 +119,11 @@ def _index(x: Tensor, indices: Sequence[Tensor | None]) -> Any:
     from_start = torch.where(index < 0, index + x.shape[dim], index)
     rows = x.index_select(dim, from_start.reshape(-1))
     return rows.reshape([*x.shape[:dim], *index.shape, *x.shape[dim + 1 :]])
+
+
+@_decomposes(aten.sign.default)
+def _sign(x: Tensor) -> Tensor:
+    return x.clone() if x.dtype == torch.bool else (x > 0).to(x.dtype) - (x < 0).to(x.dtype)
 
 
 @_decomposes(aten.bitwise_and.Scalar)

@@ -187,7 +187,9 @@ def _is_number(operand: Operand) -> bool:
     return isinstance(operand, int | float)
 
 
-def import_nodes(name: str, nodes: Sequence[Node], outputs: Sequence[Node]) -> tuple[str, list[Node]]:
+def import_nodes(
+    name: str, nodes: Sequence[Node], outputs: Sequence[Node]
+) -> tuple[str, list[Node]]:
     """The text of a function that computes `outputs`, and the nodes that are its arguments."""
     importer = Importer(name)
     inside = set(nodes)

@@ -13,7 +13,15 @@ from foothill.torch_npu._memory import CPU_KERNEL, on_cpu, on_npu, storage_on_np
 aten = torch.ops.aten
 
 # PyTorch builds these from other ops or from hooks of a native back end, unless they have a kernel.
-_WHOLE = (aten.empty.memory_format, aten.empty_strided.default, aten.convolution.default, aten._convolution.default, aten.convolution_backward.default, aten.native_layer_norm.default, aten.native_group_norm.default,)
+_WHOLE = (
+    aten.empty.memory_format,
+    aten.empty_strided.default,
+    aten.convolution.default,
+    aten._convolution.default,
+    aten.convolution_backward.default,
+    aten.native_layer_norm.default,
+    aten.native_group_norm.default,
+)
 # The ops that take tensors of both devices on a real one too.
 _MIXING = {"index", "index_put", "index_put_", "_index_put_impl_", "copy_", "_ctc_loss"}
 
@@ -124,10 +132,14 @@ def register() -> list[torch.library.Library]:
     for op in _WHOLE:
         library.impl(op, partial(_run_on_cpu, op))
     library.impl("_copy_from", _copy)
+    # PyTorch resolves a lazy conjugate or negation by a copy, so the copy must see it as it is.
+    lazy = torch.library.Library("aten", "IMPL")
+    for key in ("Conjugate", "Negative"):
+        lazy.impl("_copy_from", torch.library.fallthrough_kernel, key)
     library.impl("resize_", _resize)
     library.impl("set_", lambda tensor: take_over(tensor, torch.empty(0, device="cpu")))
     library.impl("set_.source_Storage", _set)
     library.impl("set_.source_Storage_storage_offset", _set)
     library.impl("set_.source_Tensor", _set_to_tensor)
     library.impl("record_stream", lambda tensor, stream: None)
-    return [everything, library]
+    return [everything, library, lazy]

@@ -140,8 +140,11 @@ class Stream:
 
     def __init__(self, device: Device = None, priority: int = 0, **flags: Any) -> None:
         _require_ours(device)
-        self.device = torch.device("npu", 0)
         self.npu_stream = self.stream_id = next(self._numbers)
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device("npu", 0)
 
     def synchronize(self) -> None:
         pass

@@ -84,7 +84,8 @@ const char *foothill_last_error(void);
 size_t foothill_dtype_size(foothill_dtype dtype);
 
 /* Compiles an MLIR file with the `foothill` program of the same installation. `flags` are further
- * options of `foothill compile`, such as "--target=Ascend910B4", and end with NULL; it may be NULL. */
+ * options of `foothill compile`, such as "--target=Ascend910B4", and end with NULL; it may be NULL.
+ */
 foothill_status foothill_compile(const char *path, const char *const *flags,
                                  foothill_kernel **kernel);
 /* Reads a Program. A NULL target is the one that it was compiled for. */
@@ -99,7 +100,8 @@ size_t foothill_kernel_parameter_count(const foothill_kernel *kernel);
 const foothill_parameter *foothill_kernel_parameter(const foothill_kernel *kernel, size_t index);
 /* The device function's own arguments, a letter each: u the next parameter, r the address for the
  * next result, s an address that Foothill supplies, x, y and z the grid in 32 bits, n and N the
- * number of blocks in 32 and 64 bits. Empty for a graph, which the host launches kernel by kernel. */
+ * number of blocks in 32 and 64 bits. Empty for a graph, which the host launches kernel by kernel.
+ */
 const char *foothill_kernel_slots(const foothill_kernel *kernel);
 
 /* Runs on the arguments' own memory. `options` and `run` may be NULL. A run is made unless the
