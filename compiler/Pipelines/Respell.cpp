@@ -65,6 +65,13 @@ static void dropTensorType(std::string &text, size_t op, bool tensorComesFirst) 
     blank(text, keyword, endOfAngles(view, keyword));
 }
 
+/// Newer versions give these ops properties, which are only hints.
+static void dropProperties(std::string &text, size_t op) {
+  size_t operandsEnd = findToken(text, op, ')');
+  if (StringRef(text).substr(operandsEnd).starts_with(") <{"))
+    blank(text, operandsEnd + 1, endOfAngles(text, operandsEnd));
+}
+
 /// A dump is often saved with whatever else the compiler printed after it.
 static void keepLastDump(std::string &text) {
   StringRef view = text;
@@ -112,6 +119,10 @@ std::string respell(StringRef original) {
       dropTensorType(text, at, true);
     } else if (StringRef older = " syn_instr_mode = "; rest.starts_with(older)) {
       text.replace(at, older.size(), " sync_instr_mode =");
+    } else if (rest.starts_with("llvm.intr.assume ")) {
+      blank(text, at, std::min(text.find('\n', at), text.size()));
+    } else if (rest.starts_with("\"llvm.intr.assume\"(") || rest.starts_with("\"arith.trunci\"(")) {
+      dropProperties(text, at);
     } else if (rest.starts_with(", #ave.vector_layout<")) {
       blank(text, at, endOfAngles(text, at));
     }

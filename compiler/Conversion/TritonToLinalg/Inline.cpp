@@ -103,6 +103,8 @@ void addGridArguments(func::FuncOp kernel) {
       replace(op, unsigned(count.getAxis()));
     else if (auto id = dyn_cast<tt::ProgramIdOp>(op))
       replace(op, gridAxes + unsigned(id.getAxis()));
+    else if (op->getName().getStringRef() == "llvm.intr.assume")
+      op->erase();
   });
 }
 

@@ -16,21 +16,9 @@ from triton.runtime.jit import jit
 from foothill.triton.cann import extension
 
 # Stock Triton has these only for f32 and f64.
-_ON_ALL_FLOATS = [
-    "ceil",
-    "cos",
-    "div_rn",
-    "erf",
-    "exp",
-    "exp2",
-    "floor",
-    "log",
-    "log2",
-    "rsqrt",
-    "sin",
-    "sqrt",
-    "sqrt_rn",
-]
+_ON_ALL_FLOATS = """
+    ceil cos div_rn erf exp exp2 floor log log2 rsqrt sin sqrt sqrt_rn
+""".split()  # noqa: SIM905
 _lock = threading.RLock()
 _stock_load, _stock_max = tl.load, tl.max
 

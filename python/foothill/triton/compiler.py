@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import json
-import re
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,52 +13,19 @@ import foothill
 from foothill.errors import KernelWarning, warn
 
 # Triton-Ascend's options that steer passes which Foothill does not have, or decides by itself.
-_WITHOUT_EFFECT = [
-    "add_auto_scheduling",
-    "auto_blockify_size",
-    "auto_tile_and_bind_subblock",
-    "bisheng_options",
-    "compile_mode",
-    "disable_fma",
-    "disable_size_align_for_cast",
-    "disable_tightly_coupled_buffer_reuse",
-    "enable_auto_bind_sub_block",
-    "enable_bishengir_simt_optimization",
-    "enable_cce_vf_auto_sync",
-    "enable_cce_vf_remove_membar",
-    "enable_drop_unit_dims",
-    "enable_flatten",
-    "enable_hivm_auto_cv_balance",
-    "enable_mask_fallback_conversion",
-    "enable_mixed_cv",
-    "enable_persistent",
-    "enable_select_analysis",
-    "enable_simt_reorder_instruction",
-    "enable_sync_block_lock",
-    "enable_ubuf_saving",
-    "enable_vf_fusion",
-    "force_simt_only",
-    "force_simt_template",
-    "hfusion_enable_multiple_consumer_fusion",
-    "inject_barrier_all",
-    "inject_block_all",
-    "disable_auto_inject_block_sync",
-    "limit_auto_multi_buffer_of_local_buffer",
-    "limit_auto_multi_buffer_only_for_local_buffer",
-    "mix_mode",
-    "optimize_dynamic_offset",
-    "optimize_epilogue",
-    "parallel_mode",
-    "prevec_max_fused_ops_num",
-    "shared_mem_dynamic_size",
-    "simt_stack_limit",
-    "sync_solver",
-    "tile_mix_cube_loop",
-    "tile_mix_vector_loop",
-    "unit_flag",
-    "use_bytecode",
-    "vf_merge_level",
-]
+_WITHOUT_EFFECT = """
+    add_auto_scheduling auto_blockify_size auto_tile_and_bind_subblock bisheng_options compile_mode
+    disable_fma disable_size_align_for_cast disable_tightly_coupled_buffer_reuse
+    enable_auto_bind_sub_block enable_bishengir_simt_optimization enable_cce_vf_auto_sync
+    enable_cce_vf_remove_membar enable_drop_unit_dims enable_flatten enable_hivm_auto_cv_balance
+    enable_mask_fallback_conversion enable_mixed_cv enable_persistent enable_select_analysis
+    enable_simt_reorder_instruction enable_sync_block_lock enable_ubuf_saving enable_vf_fusion
+    force_simt_only force_simt_template hfusion_enable_multiple_consumer_fusion inject_barrier_all
+    inject_block_all disable_auto_inject_block_sync limit_auto_multi_buffer_of_local_buffer
+    limit_auto_multi_buffer_only_for_local_buffer mix_mode optimize_dynamic_offset optimize_epilogue
+    parallel_mode prevec_max_fused_ops_num shared_mem_dynamic_size simt_stack_limit sync_solver
+    tile_mix_cube_loop tile_mix_vector_loop unit_flag use_bytecode vf_merge_level
+""".split()  # noqa: SIM905
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,8 +63,7 @@ def _generic_text(module: Any) -> str:
 
     # Nothing in Python asks for that form, but a module that does not verify is printed in it.
     module.set_attr("unverified", ir.builder(module.context).get_unit_attr())
-    text = re.sub(r" \{unverified\}", "", str(module))
-    return re.sub(r'("arith\.trunci"\([^)]*\)) <\{[^}]*\}>', r"\1", text)
+    return str(module).replace(" {unverified}", "")
 
 
 class Compiler(base.BaseBackend):

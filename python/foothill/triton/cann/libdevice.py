@@ -30,51 +30,11 @@ def _function(symbol: str, result: Any = None, integers: bool = False) -> Any:
     return core.builtin(call)
 
 
-_NATIVE = [
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "cbrt",
-    "ceil",
-    "copysign",
-    "cos",
-    "cosh",
-    "cyl_bessel_i0",
-    "div_rn",
-    "erf",
-    "erfinv",
-    "exp",
-    "exp2",
-    "expm1",
-    "floor",
-    "fmod",
-    "hypot",
-    "ilogb",
-    "ldexp",
-    "lgamma",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "logb",
-    "nearbyint",
-    "nextafter",
-    "reciprocal",
-    "rint",
-    "round",
-    "rsqrt",
-    "sin",
-    "sinh",
-    "sqrt",
-    "sqrt_rn",
-    "tan",
-    "tanh",
-    "trunc",
-]
+_NATIVE = """
+    acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cyl_bessel_i0 div_rn erf
+    erfinv exp exp2 expm1 floor fmod hypot ilogb ldexp lgamma log log10 log1p log2 logb nearbyint
+    nextafter reciprocal rint round rsqrt sin sinh sqrt sqrt_rn tan tanh trunc
+""".split()  # noqa: SIM905
 globals().update({name: _function(name) for name in _NATIVE})
 tanh = _function("tanh")
 _lgamma = _function("lgamma")
