@@ -79,11 +79,24 @@ def peak_ub(hivm: str) -> int:
     return peak
 
 
-def run(hivm: str, compile_ms: float, scratch: Path) -> Side:
+def bool_arguments(case: Case, scratch: Path) -> list[str]:
+    """The vendor makes them bytes, which would get other random values."""
+    signature = re.search(rf"@{re.escape(case.entry)}\((.*?)\)\s*(->|attributes|{{)", case.path.read_text(), re.S)
+    flags = []
+    for index, argument in enumerate(signature[1].split("%")[1:] if signature else []):
+        if shape := re.search(r"tensor<([\dx]*)i1>", argument):
+            extents = [int(extent) for extent in re.findall(r"\d+", shape[1])]
+            np.save(path := scratch / f"{index}.npy", np.random.default_rng(0).random(extents) < 0.5)
+            flags.append(f"--arg={index}={path}")
+    return flags
+
+
+def run(case: Case, hivm: str, compile_ms: float, scratch: Path) -> Side:
     """Both sides go through `check`, as written, on the same seeded arguments."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     (folder / "final.mlir").write_text(hivm)
-    foothill("check", folder / "final.mlir", "--out", folder, "--report", folder / "report.json")
+    outputs = ["--out", folder, "--report", folder / "report.json"]
+    foothill("check", folder / "final.mlir", *bool_arguments(case, scratch), *outputs)
     report = json.loads((folder / "report.json").read_text())
     files = sorted(folder.glob("*.npy"), key=lambda path: (len(path.name), path.name))
     results = [np.load(path) for path in files]
@@ -157,13 +170,13 @@ def main() -> int:
             except VendorError as error:
                 rejected.append(f"| {case.name} | {error} |")
             try:
-                theirs = run(*their_hivm(case, scratch), scratch)
+                theirs = run(case, *their_hivm(case, scratch), scratch)
             except VendorError as error:
                 left_out.append(f"| {case.name} | {error} |")
                 continue
             command = ["compile", case.path, "--entry", case.entry, "-o", scratch / "ours.o"]
             milliseconds = min(foothill(*command).milliseconds for _ in range(REPEATS))
-            ours = run(final.read_text(), milliseconds, scratch)
+            ours = run(case, final.read_text(), milliseconds, scratch)
         print(
             f"| {case.name} | {ours.time_us:.1f} / {theirs.time_us:.1f}"
             f" | {ours.synchronisation} / {theirs.synchronisation}"

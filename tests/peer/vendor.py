@@ -79,10 +79,11 @@ def as_kernel(text: str, entry: str) -> str:
 def compile_kernel(path: Path, target: str, blocks: int, repeats: int) -> tuple[str, float]:
     """Its final HIVM, and the least milliseconds that it takes to get there and stop."""
     command: list[object] = [tool("bishengir-compile", target), path, f"--target={target}"]
-    command += ["--enable-hfusion-compile", "--enable-hivm-compile", "--enable-auto-multi-buffer"]
+    command += ["--enable-hivm-compile", "--enable-auto-multi-buffer"]
     command += [f"--block-dim={blocks}", "--mlir-disable-threading", "-o", path.with_suffix(".o")]
-    if "torch." in path.read_text():
-        command.append("--enable-torch-compile")
+    text = path.read_text()
+    command += ["--enable-torch-compile"] if "!torch." in text else []
+    command += ["--enable-hfusion-compile"] if "tensor<" in text else []
     # It always fails at its closed last stage, so the exit status says nothing.
     done = timed(*command, f"--mlir-print-ir-before={LAST_PASS}")
     dump = re.search(rf"\({LAST_PASS}\) //----- //\n(.*?\n\}})\n", done.output, re.DOTALL)

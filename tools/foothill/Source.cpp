@@ -5,6 +5,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Emit/Emit.h"
 #include "compiler/Pipelines/Compile.h"
+#include "compiler/Pipelines/Export.h"
 #include "compiler/Pipelines/Reader.h"
 #include "compiler/Pipelines/Registration.h"
 #include "simulator/program/ProgramFile.h"
@@ -109,6 +110,8 @@ std::string_view Source::text() const {
 
 std::string Source::compileToText() {
   lower();
+  if (options.emit == Emit::HIVM)
+    prepareForVendorTools(*module);
   return textOf(*module);
 }
 

@@ -67,9 +67,44 @@ bool shouldExpand(OpOperand *operand) {
   };
   Operation *producer = operand->get().getDefiningOp();
   if (isa<tensor::ExpandShapeOp>(operand->getOwner()))
-    return isStaticGeneric(producer) && producer->hasOneUse();
+    return isStaticGeneric(producer) && producer->hasOneUse() &&
+           llvm::any_of(operand->getOwner()->getUsers(), isStaticGeneric);
   Operation *beyond = producer->getOperand(0).getDefiningOp();
   return isStaticGeneric(operand->getOwner()) && isStaticGeneric(beyond);
+}
+
+/// MLIR's patterns leave a collapse in front of the loops that are reduced.
+LogicalResult reduceUncollapsed(linalg::GenericOp op, PatternRewriter &rewriter) {
+  if (op.getNumReductionLoops() == 0 || op.getNumDpsInputs() != 1 || op.getNumResults() != 1 ||
+      op.hasIndexSemantics() || op.hasDynamicShape())
+    return failure();
+  auto collapse = op.getInputs()[0].getDefiningOp<tensor::CollapseShapeOp>();
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  SmallVector<unsigned> kept;
+  op.getParallelDims(kept);
+  if (!collapse || !collapse.getSrc().getDefiningOp<linalg::GenericOp>() || !maps[0].isIdentity() ||
+      maps[1] != maps[0].getSubMap(kept))
+    return failure();
+
+  arrays::Builder b(op.getLoc(), rewriter);
+  arrays::Extents fine = arrays::extentsOf(b, collapse.getSrc()), extents;
+  SmallVector<unsigned> axes;
+  for (unsigned loop : kept)
+    for (int64_t axis : ReassociationIndices(collapse.getReassociationIndices()[loop])) {
+      axes.push_back(axis);
+      extents.push_back(fine[axis]);
+    }
+  Value init = op.getOutputs()[0];
+  AffineMap all = b.getMultiDimIdentityMap(fine.size());
+  auto iterators = llvm::map_to_vector(llvm::seq<unsigned>(fine.size()), [&](unsigned axis) {
+    return llvm::is_contained(axes, axis) ? utils::IteratorType::parallel : utils::IteratorType::reduction;
+  });
+  Value start = arrays::reshape(b, init, extents);
+  auto finer = b.create<linalg::GenericOp>(start.getType(), collapse.getSrc(), start,
+                                           ArrayRef{all, all.getSubMap(axes)}, iterators);
+  rewriter.inlineRegionBefore(op.getRegion(), finer.getRegion(), finer.getRegion().end());
+  rewriter.replaceOp(op, arrays::reshape(b, finer.getResult(0), arrays::extentsOf(b, init)));
+  return success();
 }
 
 struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
@@ -136,7 +171,7 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
     apply(std::move(units));
 
     linalg::populateElementwiseOpsFusionPatterns(reshapes, shouldInline);
-    reshapes.add(shortenOnePlusTanh);
+    reshapes.add(shortenOnePlusTanh).add(reduceUncollapsed);
     linalg::populateFoldReshapeOpsByExpansionPatterns(reshapes, shouldExpand);
     apply(std::move(reshapes));
   }

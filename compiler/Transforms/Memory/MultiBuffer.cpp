@@ -4,6 +4,7 @@
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Transforms/Memory/Buffers.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Memory/Slots.h"
 #include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -130,9 +131,16 @@ struct SinkAllocations : impl::SinkAllocationsBase<SinkAllocations> {
 
 struct EnableMultiBuffer : impl::EnableMultiBufferBase<EnableMultiBuffer> {
   void runOnOperation() override {
+    chooseSlots(getOperation(), [](Operation *) { return true; });
+  }
+};
+
+} // namespace
+
+void chooseSlots(Operation *root, function_ref<bool(Operation *)> isWanted) {
     SmallVector<hivm::PointerCastOp> rotating;
-    getOperation().walk([&](hivm::PointerCastOp pointer) {
-      if (pointer.getAddrs().size() > 1)
+    root->walk([&](hivm::PointerCastOp pointer) {
+      if (pointer.getAddrs().size() > 1 && isWanted(pointer))
         rotating.push_back(pointer);
     });
     DenseMap<std::pair<Block *, size_t>, Value> slots;
@@ -152,10 +160,7 @@ struct EnableMultiBuffer : impl::EnableMultiBufferBase<EnableMultiBuffer> {
       }
       pointer.getAddrsMutable().assign(address);
     }
-  }
-};
-
-} // namespace
+}
 
 void buildMemoryPipeline(OpPassManager &manager, bool multiBuffer, bool keepSlots) {
   manager.addNestedPass<func::FuncOp>(createSinkAllocations());

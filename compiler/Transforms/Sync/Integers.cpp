@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Sync/Integers.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Memory/Buffers.h"
+#include "compiler/Transforms/Memory/Slots.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -279,7 +280,9 @@ Linear Integers::extremum(ArrayRef<Linear> choices, bool least, int loop) {
 std::optional<Linear> Integers::slotOf(Operation *op) {
   if (!isa<arith::RemUIOp, arith::AndIOp>(op))
     return std::nullopt;
-  auto counter = op->getOperand(0).getDefiningOp<hivm::MultiBufferCounterOp>();
+  Operation *counter = op->getOperand(0).getDefiningOp();
+  if (counter && !isa<hivm::MultiBufferCounterOp>(counter) && !counter->hasAttr(iterationAttrName))
+    return std::nullopt;
   bool masks = isa<arith::AndIOp>(op);
   int64_t count = getConstantIntValue(op->getOperand(1)).value_or(maxSlots + 1);
   if (!counter || !loopBodyAround(counter) || count < 1 || count > maxSlots - masks ||
