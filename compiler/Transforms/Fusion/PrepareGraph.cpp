@@ -112,6 +112,20 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
     if (failed(decompose()) || failed(generalizeRest()))
       return signalPassFailure();
     simplify();
+    sinkReshapes();
+  }
+
+  /// An op runs no later than its first user, so an early reshape would keep it out of later groups.
+  void sinkReshapes() {
+    for (Operation *op : llvm::reverse(opsOf(getOperation()))) {
+      if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
+        continue;
+      Operation *first = op->getBlock()->getTerminator();
+      for (Operation *user : op->getUsers())
+        if (Operation *peer = op->getBlock()->findAncestorOpInBlock(*user); peer && peer->isBeforeInBlock(first))
+          first = peer;
+      op->moveBefore(first);
+    }
   }
 
   LogicalResult decompose() {
