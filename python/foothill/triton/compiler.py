@@ -93,9 +93,9 @@ class Compiler(base.BaseBackend):
             return _generic_text(module)
 
         def pack(text: str, metadata: dict[str, Any]) -> bytes:
-            pipelining = options.set_workspace_multibuffer != 1
-            job = {"source": text, "multi_buffer": options.multibuffer, "cv_pipelining": pipelining}
-            return json.dumps(job).encode()
+            flags = [] if options.multibuffer else ["--multi-buffer=off"]
+            flags += ["--cv-pipelining=off"] if options.set_workspace_multibuffer == 1 else []
+            return json.dumps({"source": text, "flags": flags}).encode()
 
         stages.update({"ttir": write, self.binary_ext: pack})
 
