@@ -22,6 +22,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <set>
 #include <sstream>
 
 namespace nb = nanobind;
@@ -161,6 +162,32 @@ void bindImported(nb::module_ &module) {
       });
 }
 
+/// By the name of each kernel: its cores, and the lines that its vector and cube work comes from.
+nb::dict describeKernels(const Program &program) {
+  nb::dict described;
+  for (const Kernel &kernel : program.kernels) {
+    std::set<std::tuple<std::string, unsigned>> computing, moving;
+    for (uint32_t index : {kernel.cube, kernel.vector}) {
+      if (index == noIndex)
+        continue;
+      for (const Instruction &instruction : program.routines[index].code) {
+        if (instruction.origin == noIndex || instruction.outputs.empty() ||
+            !instruction.outputs[0].isView())
+          continue;
+        const SourceLocation &place = program.origins[instruction.origin].location;
+        (instruction.opcode == Opcode::Move ? moving : computing).emplace(place.file, place.line);
+      }
+    }
+    nb::list lines;
+    for (const auto &[file, line] : computing.empty() ? moving : computing)
+      lines.append(nb::make_tuple(printed([&](std::ostream &out) { out << file; }), line));
+    const char *cores = kernel.cube == noIndex ? "vector" : "cube";
+    described[kernel.name.c_str()] =
+        nb::make_tuple(kernel.cube != noIndex && kernel.vector != noIndex ? "mixed" : cores, lines);
+  }
+  return described;
+}
+
 void bindProgram(nb::module_ &module) {
   nb::class_<Program>(module, "Program")
       .def("__init__",
@@ -180,6 +207,7 @@ void bindProgram(nb::module_ &module) {
                                           each.isBuffer, each.isPointer));
              return rows;
            })
+      .def("kernels", &describeKernels)
       .def("describe_argument", &describeArgument)
       .def("assembly", [](const Program &program) {
         return printed([&](std::ostream &out) { printAssembly(out, program); });

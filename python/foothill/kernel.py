@@ -47,6 +47,7 @@ class Kernel:
         self._source = source
         self._program = _core.Program(binary, file)
         self._target = _core.Target(target or self._program.target)
+        self._origins = self._program.kernels()
         self._simulated_share = 1.0
         self.name: str = self._program.name
         self.target: str = self._target.name
@@ -110,7 +111,7 @@ class Kernel:
             )
         except _core.InputError as error:
             raise ArgumentError(str(error).removeprefix("error: ")) from None
-        report = read_report(text, findings, summary)
+        report = read_report(text, findings, summary, self._origins)
         if self._simulated_share < 1:
             report = replace(report, simulated_share=self._simulated_share)
         recording.add_report(report)

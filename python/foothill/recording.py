@@ -1,13 +1,27 @@
 """Collects the reports of launches, whichever front end makes them."""
 
+import operator
+import os
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from html import escape
 
-from foothill.report import Finding, Report
+from foothill.report import Finding, KernelTime, Report
+
+
+def _spell(lines: Iterable[tuple[str, int]]) -> str:
+    """As in "model.py:12,14 rope.py:30-41"."""
+    by_file: defaultdict[str, list[int]] = defaultdict(list)
+    for file, line in lines:
+        by_file[os.path.basename(file)].append(line)
+    return " ".join(
+        f"{file}:{','.join(map(str, numbers))}" if len(numbers) <= 3 else f"{file}:{min(numbers)}-{max(numbers)}"
+        for file, numbers in by_file.items()
+        if file
+    )
 
 
 class Launches(list[Report]):
@@ -40,17 +54,27 @@ class Launches(list[Report]):
         return self.simulated_ops.total() / (self.simulated_ops + self.eager_ops).total()
 
     def _rows(self) -> list[tuple[str, ...]]:
-        kernels = [kernel for report in self if report.timing for kernel in report.kernels]
-        total = sum(kernel.time_us for kernel in kernels)
-        rows: list[tuple[str, ...]] = [("kernel", "blocks", "cycles", "simulated us", "share")]
-        for each in kernels:
-            share = f"{each.time_us / total:.0%}"
-            rows.append(
-                (each.kernel, str(each.blocks), f"{each.cycles:,}", f"{each.time_us:.2f}", share)
-            )
-        rows += [(each.program, str(each.blocks), "", "", "") for each in self if not each.timing]
-        cycles = sum(kernel.cycles for kernel in kernels)
-        return [*rows, ("total", "", f"{cycles:,}", f"{total:.2f}", "")]
+        """A row for each kernel, with its launches summed."""
+        alike: defaultdict[tuple[str, str, int, str], list[KernelTime]] = defaultdict(list)
+        for report in self:
+            for each in report.kernels if report.timing else ():
+                alike[each.kernel, each.cores, each.blocks, _spell(each.lines)].append(each)
+        everything = [each for launches in alike.values() for each in launches]
+        total = sum(each.time_us for each in everything)
+
+        def figures(launches: list[KernelTime]) -> tuple[str, ...]:
+            cycles = sum(each.cycles for each in launches)
+            time = sum(each.time_us for each in launches)
+            return str(len(launches)), f"{cycles:,}", f"{time:.2f}", f"{time / (total or 1):.0%}"
+
+        return [
+            ("kernel", "cores", "blocks", "launches", "cycles", "simulated us", "share", "source"),
+            *(
+                (name, cores, str(blocks), *figures(launches), source)
+                for (name, cores, blocks, source), launches in alike.items()
+            ),
+            ("total", "", "", *figures(everything), ""),
+        ]
 
     def _notes(self) -> list[str]:
         notes = []
@@ -60,6 +84,8 @@ class Launches(list[Report]):
                 f"{self.simulated_ops.total()} of {ops} ops ({self.simulated_share:.0%}) ran on "
                 "the simulator" + (f"; in eager: {eager}" if eager else "")
             )
+        if untimed := sum(not report.timing for report in self):
+            notes.append(f"not timed: {untimed} of {len(self)} calls")
         kinds = Counter(finding.kind for finding in self.findings)
         if kinds:
             notes.append("findings: " + ", ".join(f"{kind} x{n}" for kind, n in kinds.items()))
@@ -68,9 +94,9 @@ class Launches(list[Report]):
     def __str__(self) -> str:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        aligners = [str.ljust] * 2 + [str.rjust] * 5 + [str.ljust]
         lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-            for name, *cells in rows
+            "  ".join(map(operator.call, aligners, row, widths)).rstrip() for row in rows
         ]
         return "\n".join(lines + self._notes())
 

@@ -52,6 +52,13 @@ class KernelTime:
     blocks: int
     cycles: int
     time_us: float
+    cores: str
+    """One of "cube", "vector" and "mixed"."""
+    lines: tuple[tuple[str, int], ...]
+    """The files and lines that its work comes from."""
+
+
+Origins = Mapping[str, tuple[str, Sequence[tuple[str, int]]]]
 
 
 @dataclass(frozen=True)
@@ -155,14 +162,14 @@ class Report:
         return f"<div>{title}<table>{body}</table>{findings}</div>"
 
 
-def read_report(text: str, finding_texts: Sequence[str], summary: str) -> Report:
+def read_report(text: str, finding_texts: Sequence[str], summary: str, origins: Origins) -> Report:
     data = json.loads(text)
     return Report(
         program=data["program"],
         target=data["target"],
         blocks=data["blocks"],
         checked=data["checked"],
-        timing=_read_timing(data) if "cycles" in data else None,
+        timing=_read_timing(data, origins) if "cycles" in data else None,
         findings=tuple(map(_read_finding, data["findings"], finding_texts)),
         prints=tuple(data["prints"]),
         remarks=tuple(data["remarks"]),
@@ -187,7 +194,7 @@ def _read_finding(data: dict[str, Any], text: str) -> Finding:
     )
 
 
-def _read_timing(data: dict[str, Any]) -> Timing:
+def _read_timing(data: dict[str, Any], origins: Origins) -> Timing:
     us_per_cycle = data["time_us"] / max(1, data["cycles"])
     return Timing(
         cycles=data["cycles"],
@@ -197,7 +204,7 @@ def _read_timing(data: dict[str, Any]) -> Timing:
             for name, pipe in data["pipes"].items()
         },
         kernels=tuple(
-            KernelTime(row["kernel"], row["blocks"], row["cycles"], row["cycles"] * us_per_cycle)
+            KernelTime(row["kernel"], row["blocks"], row["cycles"], row["cycles"] * us_per_cycle, origins[row["kernel"]][0], tuple(origins[row["kernel"]][1]))
             for row in data["launches"]
         ),
         gm_read_bytes=data["gm"]["read_bytes"],

@@ -15,7 +15,8 @@ from foothill.torch_dialect import Function, TensorType
 
 from .conftest import ROOT
 
-BLOCKS = runpy.run_path(str(ROOT / "examples" / "python" / "decoder_blocks.py"))
+EXAMPLE = str(ROOT / "examples" / "python" / "decoder_blocks.py")
+BLOCKS = runpy.run_path(EXAMPLE)
 TARGETS = ["Ascend910B1", "Ascend950PR_9589"]
 SMALL = {
     "llama": lambda: BLOCKS["LlamaBlock"](64, 4, 2, 176),
@@ -46,6 +47,8 @@ def test_decoder_blocks_on_both_generations(name):
         (report,) = launches
         assert (report.target, report.findings, launches.simulated_share) == (target, (), 1)
         assert all(kernel.kernel in str(launches) for kernel in report.kernels)
+        assert {file for kernel in report.kernels for file, _ in kernel.lines} == {EXAMPLE}
+        assert {"vector", "cube"} <= {kernel.cores for kernel in report.kernels}
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -226,6 +229,17 @@ def test_the_text_builder_needs_no_framework():
     y = function.op("aten.where.ScalarOther", [keep, y, float("-inf")], x.type)
     result = foothill.compile(function.text([y]))(np.ones((2, 3), np.float32))
     np.testing.assert_array_equal(result, [[3, -np.inf, 7]] * 2)
+
+
+def test_torch_mlir_accepts_our_text():
+    ir = pytest.importorskip("torch_mlir.ir")
+    from torch_mlir.dialects import torch as dialect
+
+    shapes = [{1: torch.export.Dim("tokens", min=2, max=60)}]
+    program = torch.export.export(SMALL["gpt2"](), (torch.randn(2, 24, 64),), dynamic_shapes=shapes)
+    with ir.Context() as context:
+        dialect.register_dialect(context)
+        assert ir.Module.parse(foothill.torch.to_mlir(program)).operation.verify()
 
 
 @pytest.mark.parametrize("name", SMALL)

@@ -1,4 +1,4 @@
-"""PyTorch's graphs on the simulator: `torch.compile(model, backend="foothill")` and `torch.export`."""
+"""PyTorch's graphs on the simulator, from `torch.compile` and `torch.export`."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -46,9 +46,7 @@ def backend(
 
 
 def _decomposed(program: ExportedProgram) -> ExportedProgram:
-    table = torch.export.default_decompositions()
-    from_default = decompositions(table.materialize())
-    return program.run_decompositions(from_default)
+    return program.run_decompositions(decompositions(torch.export.default_decompositions().materialize()))
 
 
 def compile_exported(program: ExportedProgram, options: GraphOptions) -> Callable[..., Any]:
