@@ -29,7 +29,7 @@ foothill_unit_tests(models FOLDERS models LINK FoothillModels)
 foothill_unit_tests(functional FOLDERS simulator/program simulator/functional LINK FoothillFunctional)
 set_source_files_properties(simulator/program/ProgramTest.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS FOOTHILL_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-foothill_unit_tests(timing FOLDERS simulator/timing LINK FoothillTiming)
+foothill_unit_tests(timing FOLDERS simulator/timing simulator/profile LINK FoothillTiming FoothillProfile)
 foothill_unit_tests(simulator FOLDERS simulator/execute simulator/checker simulator/report
                     LINK FoothillSimulator)
 foothill_unit_tests(runtime FOLDERS runtime LINK FoothillRuntime)

@@ -193,7 +193,6 @@ private:
       Json &entry = json["places"].emplace_back(
           quote(hasOrigin ? program.origins[buffer->origin].location : SourceLocation{}));
       entry.update({{"name", buffer ? buffer->name : ""},
-                    {"buffer", place.buffer},
                     {"space", nameOf(place.space)},
                     {"capacity", target.memory(place.space).bytes},
                     {"address", place.address},

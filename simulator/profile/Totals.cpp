@@ -7,7 +7,30 @@ namespace {
 
 using Kind = TimingEvent::Kind;
 
-void addEvent(const LaunchRecord &launch, const Event &event, PipeSpent &pipe, SiteSpent &site) {
+/// The stalls of a core's scalar unit so far, in order.
+using ScalarStalls = std::vector<const Event *>;
+
+void addStall(const LaunchRecord &launch, const Event &stall, double cycles, PipeSpent &pipe) {
+  pipe.stalled[static_cast<size_t>(stall.stall)] += cycles;
+  if (stall.stall == Stall::Flag)
+    pipe.flagsFrom[static_cast<size_t>(launch.events[stall.link].pipe)] += cycles;
+}
+
+/// A pipe with an empty queue waits for whatever the scalar unit waits for.
+void addStarvation(const LaunchRecord &launch, const Event &stall, const ScalarStalls &scalar,
+                   PipeSpent &pipe) {
+  double rest = stall.end - stall.start;
+  for (auto cause = std::ranges::upper_bound(scalar, stall.start, {}, &Event::end);
+       cause != scalar.end() && (*cause)->start < stall.end; ++cause) {
+    double overlap = std::min((*cause)->end, stall.end) - std::max((*cause)->start, stall.start);
+    addStall(launch, **cause, overlap, pipe);
+    rest -= overlap;
+  }
+  addStall(launch, stall, rest, pipe);
+}
+
+void addEvent(const LaunchRecord &launch, const Event &event, ScalarStalls &scalar, PipeSpent &pipe,
+              SiteSpent &site) {
   double cycles = std::max(0.0, event.end - event.ownFrom);
   if (event.kind == Kind::Issue) {
     pipe.busy += cycles;
@@ -22,13 +45,15 @@ void addEvent(const LaunchRecord &launch, const Event &event, PipeSpent &pipe, S
     }
     site.gmBytes += event.gmBytes;
     site.pipe = event.pipe;
+  } else if (event.kind == Kind::Stall && event.stall == Stall::Issue) {
+    addStarvation(launch, event, scalar, pipe);
   } else if (event.kind == Kind::Stall) {
-    pipe.stalled[static_cast<size_t>(event.stall)] += cycles;
+    addStall(launch, event, cycles, pipe);
+    if (event.pipe == Pipe::S)
+      scalar.push_back(&event);
     // These two come before an instruction, and are none of its doing.
-    if (event.stall != Stall::Launch && event.stall != Stall::Issue)
+    if (event.stall != Stall::Launch && event.stall != Stall::QueueFull)
       site.stalled[static_cast<size_t>(event.stall)] += cycles;
-    if (event.stall == Stall::Flag)
-      pipe.flagsFrom[static_cast<size_t>(launch.events[event.link].pipe)] += cycles;
   } else {
     site.pipe = event.pipe;
   }
@@ -54,10 +79,11 @@ void addLaunch(const LaunchRecord &launch, Totals &totals) {
     }
   }
 
+  std::vector<ScalarStalls> scalarStalls(launch.cores.size());
   for (const Event &event : launch.events) {
     if (event.site == noIndex)
       continue;
-    addEvent(launch, event, *pipes[event.core * pipeCount + static_cast<size_t>(event.pipe)],
+    addEvent(launch, event, scalarStalls[event.core], *pipes[event.core * pipeCount + static_cast<size_t>(event.pipe)],
              totals.sites[event.site]);
     kernel.gmBytes += event.gmBytes;
     if (event.pipe == Pipe::V || event.pipe == Pipe::M)

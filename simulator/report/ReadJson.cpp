@@ -19,10 +19,12 @@ public:
   Field(const Json &value, std::string path, const std::string &file)
       : value(value), path(std::move(path)), file(file) {}
 
-  bool has(const std::string &key) const { return value.is_object() && value.contains(key); }
+  bool has(const std::string &key) const {
+    require(value.is_object(), "an object");
+    return value.contains(key);
+  }
 
   Field operator[](const std::string &key) const {
-    require(value.is_object(), "an object");
     std::string inner = path.empty() ? key : concat(path, ".", key);
     if (!has(key))
       throw InputError(concat("the report has no '", inner, "'"), {file});
@@ -142,7 +144,7 @@ Finding readFinding(const Field &field) {
 Report readJson(std::string_view text, const std::string &file) {
   const Json json = parse(text, file);
   const Field root(json, "", file);
-  if (!root.has("schema"))
+  if (!json.contains("schema"))
     throw InputError("this is not a report of `foothill run --report`", {file});
   if (uint64_t schema = root["schema"].count(); schema != 1)
     throw InputError(concat("the report has schema ", schema, ", and this Foothill reads 1"),

@@ -7,15 +7,15 @@ namespace foothill::cli {
 Profiles::Profiles(const Runner &runner, OutputFiles &files) : runner(runner), files(files) {
   const Options &options = runner.options;
   const Target &target = runner.source.target();
+  if (!options.msprofFolder.empty()) {
+    files.makeFolder(options.msprofFolder);
+    watching.push_back(&msprof.emplace(target));
+  }
   if (!options.trace.empty())
     watching.push_back(&trace.emplace(files.open(options.trace), runner.program, target));
   if (!options.html.empty()) {
     page = &files.open(options.html);
     watching.push_back(&recording.emplace(runner.program, target));
-  }
-  if (!options.msprofFolder.empty()) {
-    files.makeFolder(options.msprofFolder);
-    watching.push_back(&msprof.emplace(target));
   }
 }
 

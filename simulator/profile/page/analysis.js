@@ -1,7 +1,7 @@
 // What the critical path is made of, and why each pipe stood still.
 
 function showCriticalPath(profile, source) {
-  const SHOWN = 8;
+  const SHOWN = 9;
   const parts = pathShares(profile).map(([key, amount]) => ({
     label: `${shareName(key)} ${percent(amount, profile.cycles)}`,
     amount,
@@ -16,7 +16,8 @@ function showCriticalPath(profile, source) {
     .slice(0, SHOWN);
   const row = (op) => [
     html("div.clip", {}, html("code", {}, shortOp(op.op)), " ", source.link(op)),
-    stackedBar([{ label: op.op, amount: op.critical, paint: paintOf(op.pipe) }], ops[0].critical),
+    stackedBar([{ label: op.op, amount: op.critical, paint: paintOf(op.isSync ? "signal" : op.pipe) }],
+               ops[0].critical),
     html("div.number", {}, percent(op.critical, profile.cycles)),
   ];
   add("path",
@@ -27,11 +28,11 @@ function showCriticalPath(profile, source) {
 /** The parts of a pipe's time in which it was held up, the largest first. */
 function stallParts({ stalled, flagsFrom }) {
   const paints = {
-    launch: paintOf("launch"),
-    issue: hatched("launch"),
+    launch: hatched("launch"),
+    issue: hatched("S"),
     "cross-flag": hatched("critical"),
     barrier: hatched("text"),
-    "queue-full": hatched("S"),
+    "queue-full": hatched("warning"),
   };
   const flags = Object.entries(flagsFrom).map(([pipe, amount]) => ({
     label: `flag from ${pipe}`,

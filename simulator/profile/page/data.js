@@ -48,15 +48,20 @@ function gatherLines(profile) {
   return lines;
 }
 
-/** The cores, with the one of each kind that is most on the critical path first. */
+/** The cores in the order of their blocks, but the blocks that are most on the critical path first. */
 function gatherCores({ tracks, focus }) {
   const cores = [...groupBy(tracks, coreName).values()].map((own) => {
     const { kind, core } = own[0];
     return { kind, core, tracks: own.sort(inPipeOrder), isFocus: focus[kind] === core };
   });
-  const counts = groupBy(cores, (core) => core.kind);
-  const position = ({ kind, core }) => core / counts.get(kind).length;
-  return cores.sort((a, b) => b.isFocus - a.isFocus || (a.isFocus ? 0 : position(a) - position(b)));
+  const cubes = cores.filter((core) => core.kind === "cube").length;
+  const vectorsPerCube = cubes > 0 ? Math.ceil((cores.length - cubes) / cubes) : 1;
+  const blockOf = ({ kind, core }) => (kind === "cube" ? core : Math.floor(core / vectorsPerCube));
+  const first = new Set(cores.filter((core) => core.isFocus).map(blockOf));
+  const isFirst = (core) => first.has(blockOf(core));
+  return cores.sort(
+    (a, b) => b.isFocus - a.isFocus || isFirst(b) - isFirst(a) || blockOf(a) - blockOf(b),
+  );
 }
 
 async function loadProfile() {
@@ -68,7 +73,11 @@ async function loadProfile() {
     track.number = index + 1;
     track.slices = decoder(track.slices, "site", "state", "bytes", "cause", "causeSite", "lead");
   });
-  for (const place of profile.places) place.lives = decoder(place.lives, "isWriting");
+  for (const place of profile.places) {
+    place.lives = decoder(place.lives, "isWriting");
+    // Unrolling and peeling make several buffers of one in the source.
+    place.buffer = [place.name, lineKey(place), place.space, place.bytes].join(" ");
+  }
   profile.path.steps = decoder(profile.path.steps, "site", "reason", "track")();
   profile.lines = gatherLines(profile);
   profile.cores = gatherCores(profile);

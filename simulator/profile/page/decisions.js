@@ -59,8 +59,8 @@ function planTable(title, columns, rows) {
 }
 
 function bufferTable({ places }, source) {
-  const buffers = [...groupBy(places, (place) => `${place.space} ${place.buffer}`).values()].map((own) => ({
-    ...own.reduce((a, b) => (b.bytes > a.bytes ? b : a)),
+  const buffers = [...groupBy(places, (place) => place.buffer).values()].map((own) => ({
+    ...own[0],
     addresses: [...new Set(own.map((place) => place.address))],
   }));
   const size = (buffer) => buffer.bytes * buffer.addresses.length;
@@ -90,7 +90,7 @@ function syncTable({ sites }) {
 
 function showDecisions(profile, source) {
   const decisions = parseDecisions(profile.decisions).map((each) => decisionBox(each, source));
-  const none = html("p.lead", {}, "The kernel came with its tiles, so there were none to choose.");
+  const none = html("p.lead", {}, "No tiles were chosen for this run: the kernel came with its own.");
   add("decisions",
       html("div.columns", {},
            html("div", {}, decisions.length > 0 ? decisions : none, syncTable(profile)),

@@ -39,12 +39,9 @@ function shareName(key) {
 
 function stallName(stall) {
   const names = {
-    launch: "block not started",
-    issue: "nothing issued",
-    "queue-full": "queue full",
-    flag: "flag",
+    issue: "scalar issue",
+    "queue-full": "full queue",
     "cross-flag": "other core",
-    barrier: "barrier",
     l0: "L0 buffer",
     memory: "write to GM",
   };

@@ -7,7 +7,11 @@ class MemoryMap {
 
   constructor(profile, view) {
     Object.assign(this, { profile, view, canvas: byId("memory"), height: 0 });
-    const buffers = [...new Set(profile.places.map((place) => place.buffer))];
+    const buffers = [...groupBy(profile.places, (place) => place.buffer).values()];
+    // The golden angle keeps the hues of neighbours apart.
+    buffers.forEach((places, index) => {
+      for (const place of places) place.color = `oklch(0.68 0.12 ${(250 + 137.5 * index) % 360})`;
+    });
     this.bands = [...groupBy(profile.places, (place) => place.space)].map(([space, places]) => {
       const height = MemoryMap.HEIGHTS[space] ?? MemoryMap.OTHER_HEIGHT;
       const y = this.height + MemoryMap.GAP;
@@ -18,8 +22,6 @@ class MemoryMap {
       for (const place of places) {
         place.height = Math.max((height * place.bytes) / range - 0.6, 0.8);
         place.y = y + height * (1 - place.address / range) - place.height;
-        // The golden angle keeps the hues of neighbours apart.
-        place.color = `oklch(0.66 0.12 ${(250 + 137.5 * buffers.indexOf(place.buffer)) % 360})`;
         place.held = once(() => place.lives().coverage(() => true));
       }
       return { space, places, y, height, top, capacity: places[0].capacity };
@@ -70,8 +72,8 @@ class MemoryMap {
     for (let row = first; row < last; ++row) {
       const isWriting = lives.isWriting[row];
       const [x, width] = this.view.extent(lives.start[row], lives.end[row]);
-      painter.box(x, y, width, height, color, isWriting ? 0.95 : 0.42);
-      if (!isWriting && width > 40 && height >= 11)
+      painter.box(x, y, width, height, color, isWriting ? 0.9 : 0.42);
+      if (width > 48 && height >= 11)
         painter.text(name, x + 4, y + height / 2, "text", { room: width - 7 });
     }
   }

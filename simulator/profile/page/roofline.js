@@ -17,8 +17,8 @@ function rooflinePoints({ kernels, clockMHz }) {
 
 /** Maps whole powers of ten around some values to a range of coordinates. */
 function logAxis(values, from, to) {
-  const low = Math.floor(Math.log10(Math.min(...values) / 1.5));
   const high = Math.ceil(Math.log10(Math.max(...values) * 1.5));
+  const low = Math.min(Math.floor(Math.log10(Math.min(...values) / 1.5)), high - 2);
   const at = (value) => from + ((to - from) * (Math.log10(value) - low)) / (high - low);
   const every = Math.ceil((high - low) / 6);
   const ticks = [];

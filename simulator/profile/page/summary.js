@@ -39,13 +39,17 @@ function showSummary(profile) {
   const rate = report.time_us > 0 ? ((gm.read_bytes + gm.written_bytes) / report.time_us) * 1e6 : 0;
   add("summary",
       tile("Simulated time", duration(report.time_us), cycles(report.cycles)),
-      tile("Bound", `${percent(bound.time_us, report.time_us)} ${bound.limit}`,
-           `needs at least ${duration(bound.time_us)}`),
+      tile("Bound by", bound.limit,
+           `needs ${duration(bound.time_us)}, ${percent(bound.time_us, report.time_us)} of the time`),
       tile("Critical path", largest ?? "None", next ? `then ${next}` : ""),
       tile("Global memory", metric(rate, "B/s"),
            `${bytes(gm.read_bytes)} read, ${bytes(gm.written_bytes)} written`),
       checkTile(report));
 }
+
+/** Messages put IR between back quotes. */
+const withCode = (text) =>
+  text.split(/`([^`]*)`/).map((piece, index) => (index % 2 ? html("code", {}, piece) : piece));
 
 /** A finding with the places that it names. */
 function findingBox(finding, link) {
@@ -54,9 +58,9 @@ function findingBox(finding, link) {
   return html(`div.finding.${finding.severity}`, {},
               html("b", {}, `${finding.severity}: ${finding.kind}`),
               finding.occurrences > 1 && `, seen ${counted(finding.occurrences, "time")}`,
-              html("p", {}, finding.message),
+              html("p", {}, withCode(finding.message)),
               finding.locations.map(note),
-              finding.fix && html("p", {}, html("b.good", {}, "Fix: "), finding.fix));
+              finding.fix && html("p", {}, html("b.good", {}, "Fix: "), withCode(finding.fix)));
 }
 
 function showFindings({ report }, source) {

@@ -5,6 +5,8 @@ class Tracks {
   static FOLDED_ROW = 4;
   static PADDING = 4;
   static MOST_ARROWS = 60;
+  static LONGEST_ARROW = 260;
+  static IDLE = ["launch", "issue"];
   static SIGNALS = ["flag", "cross-flag", "mutex"];
 
   constructor(profile, view) {
@@ -110,8 +112,11 @@ class Tracks {
     }
     const cause = tracks[slices.cause[row] - 1];
     const causeSite = sites[slices.causeSite[row]];
+    const stall = stallNames[slices.state[row] - FIRST_STALL];
+    if (Tracks.IDLE.includes(stall))
+      return [stall === "launch" ? "Idle: the block has not started" : "Idle: its queue is empty", when];
     return [
-      `Stalled: ${stallName(stallNames[slices.state[row] - FIRST_STALL])}`,
+      `Stalled: ${stallName(stall)}`,
       when,
       cause && `Until ${causeSite.op} on ${cause.pipe} of ${coreName(cause)} ${placeName(causeSite)}`,
       `Held up: ${site.op}`,
@@ -168,7 +173,7 @@ class Tracks {
       const [start, end] = [slices.start[row], slices.end[row]];
       if (slices.state[row] < FIRST_STALL) {
         painter.span(start, end, y, height, track.pipe, isDim ? 0.2 : 1, !isDim && shortOp(site.op));
-      } else if (withStalls && stallNames[slices.state[row] - FIRST_STALL] !== "launch") {
+      } else if (withStalls && !Tracks.IDLE.includes(stallNames[slices.state[row] - FIRST_STALL])) {
         // A stall is a thread in the colour of the pipe that it waits for.
         const color = tracks[slices.cause[row] - 1]?.pipe ?? "launch";
         painter.span(start, end, y + (height - 1) / 2, 1, color, isDim ? 0.15 : 0.6);
@@ -203,10 +208,13 @@ class Tracks {
     if (rows.length > Tracks.MOST_ARROWS) return;
     for (const row of rows) {
       const cause = tracks[slices.cause[row] - 1];
-      const middle = (each) => each.y + each.height / 2 - 2;
-      painter.arrow(this.view.x(slices.end[row] - slices.lead[row]), middle(cause),
-                    this.view.x(slices.end[row]), middle(track) + (cause.y < track.y ? -6 : 6),
-                    "text", 0.55);
+      const middle = (each) => each.y + each.height / 2 - 1.5;
+      const side = cause.y < track.y ? -1 : 1;
+      // From a distant core there is only the tip, so that it does not cross all the rows between.
+      const isNear = Math.abs(cause.y - track.y) < Tracks.LONGEST_ARROW;
+      const from = isNear ? middle(cause) - (side * cause.height) / 3 : middle(track) + 16 * side;
+      painter.arrow(this.view.x(slices.end[row] - slices.lead[row]), from,
+                    this.view.x(slices.end[row]), middle(track) + 6 * side, "text", 0.5);
     }
   }
 }
