@@ -1,7 +1,7 @@
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Pipelines/Compile.h"
-#include "compiler/Pipelines/WrapVectorFunction.h"
+#include "compiler/Pipelines/VectorEntry.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/SymbolTable.h"
@@ -90,6 +90,7 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
       function->removeAttr("global_kernel");
     }
   eraseUnreachable(module);
+  unmarkTileFunctions(module);
   auto entry = module.lookupSymbol<func::FuncOp>(choices.front());
   return hivm::isVectorFunction(entry) ? wrapVectorFunction(entry) : success();
 }

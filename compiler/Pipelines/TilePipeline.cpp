@@ -6,6 +6,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Dialect/HIVM/RareOps.h"
+#include "compiler/Pipelines/SetAside.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Cube/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
@@ -55,7 +56,7 @@ bool isTileKernel(func::FuncOp function) {
       .wasInterrupted();
 }
 
-void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
+static void addEntryPasses(OpPassManager &passes, bool cvPipelining) {
   passes.addPass(createAdaptTritonKernel());
   passes.addNestedPass<func::FuncOp>(createNormalizeKernel());
   passes.addPass(createGeneralize({.onlyMissingHivm = true}));
@@ -81,7 +82,7 @@ void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
   kernels.addPass(createInferDataLayout());
 }
 
-void buildBufferLoweringPipeline(OpPassManager &passes) {
+static void addBufferLoweringPasses(OpPassManager &passes) {
   OpPassManager &functions = passes.nest<func::FuncOp>();
   functions.addPass(createLegalize({.remarks = false}));
   functions.addPass(createConvertHFusionToHIVM());
@@ -90,6 +91,14 @@ void buildBufferLoweringPipeline(OpPassManager &passes) {
   functions.addPass(createEnableStrideAlign());
   functions.addPass(createAllocExtraBuffer());
   functions.addPass(createCSEPass());
+}
+
+void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
+  addWithoutVectorFunctions(passes, [&] { addEntryPasses(passes, cvPipelining); });
+}
+
+void buildBufferLoweringPipeline(OpPassManager &passes) {
+  addWithoutVectorFunctions(passes, [&] { addBufferLoweringPasses(passes); });
 }
 
 } // namespace foothill

@@ -118,9 +118,10 @@ private:
         continue;
       touched[operand].push_back(range);
       auto visit = [&](Range part, History &history) {
-        if (history.write != absent)
+        // A store that follows the loads since the last store follows that store too.
+        if (history.write != absent && (step.reads() || history.reads.empty()))
           compare(history.write, index, part);
-        else if (step.reads() || isUncertain)
+        if (history.write == absent && (step.reads() || isUncertain))
           needed[operand].push_back(part);
         if (step.reads())
           return history.reads.push_back(index);

@@ -56,7 +56,7 @@ OPERANDS = (
     + load("%y", "c")
     + load("%m", "d", kind="!i")
     + load("%n", "e", kind="!i")
-    + load("%h", "f", kind="!h")
+    + load("%h", "j", kind="!h")
     + """%two = arith.constant 2.0 : f32
     %three = arith.constant 3 : i16
     %yes = arith.constant true
@@ -150,7 +150,7 @@ def test_integer_instructions(foothill):
 
 def test_half_instructions_and_load_distributions(foothill):
     def fetch(how, index=0, more=""):
-        return load("%r", "g", f"%c{index}", "!h", how, more).strip()
+        return load("%r", "k", f"%c{index}", "!h", how, more).strip()
 
     memory, lane = np.arange(512).astype(H), np.arange(128)
     huge = "%t = ave.hir.vsitofp %m, %all : !i, !p, !f; %q = arith.mulf %t, %t : !f; "
@@ -167,13 +167,14 @@ def test_half_instructions_and_load_distributions(foothill):
         fetch("BLK", 32): 32 + lane % 16,
         fetch("E2B_B16", 8): 8 + lane // 16,
         fetch("UNPK_B16"): zipped(LANE, 0 * LANE),
-        "%t, %r = ave.hir.vload <DINTLV_B16> %g[%c0] : !g into !h, !h": 1 + 2 * lane,
-        "%r = ave.hir.load_with_stride %g[%c16], %c48, %all128 : !g, vector<128xi1> into !h": 16
+        "%t, %r = ave.hir.vload <DINTLV_B16> %k[%c0] : !k into !h, !h": 1 + 2 * lane,
+        "%r = ave.hir.load_with_stride %k[%c16], %c48, %all128 : !k, vector<128xi1> into !h": 16
         + lane // 16 * 48
         + lane % 16,
         "%t = ave.hir.vci %three, <INCREASE> : i16, vector<128xi16>; "
         "%q = arith.addi %t, %t : vector<128xi16>; "
-        "%r = ave.hir.vgather %g[%c1] [%q], %all128 : !g, vector<128xi16>, vector<128xi1> into !h": 7
+        "%r = ave.hir.vgather %k[%c1] [%q], %all128 "
+        ": !k, vector<128xi16>, vector<128xi1> into !h": 7
         + 2 * lane,
     }
     run_rows(foothill, OPERANDS, rows, H, X, Y, M, N, HALVES, memory)
@@ -202,7 +203,7 @@ def test_store_distributions_touch_only_their_elements(foothill):
 
 
 def test_predicates_go_through_memory_as_bits(foothill):
-    body = OPERANDS.replace(load("%h", "f", kind="!h"), "")
+    body = OPERANDS.replace(load("%h", "j", kind="!h"), "")
     body += store("%less", "a", "%c8", kind="!p", how="NORM_B8") + "ave.hir.membar %k1\n"
     body += load("%again", "a", "%c8", "!p") + "%r = ave.hir.preg.not <b32> %again, %all : !p\n"
     body += store("%r", "a", "%c16", kind="!p", how="NORM_B8")
@@ -430,8 +431,8 @@ def test_a_call_costs_what_its_listing_does(foothill):
 def in_place(source, target):
     return (
         f"%j = arith.addi %i, %c{source} : index\n%l = arith.addi %i, %c{target} : index\n"
-        + load("%x", "a", "%j")
         + "BARRIER\n"
+        + load("%x", "a", "%j")
         + store("%x", "a", "%l")
     )
 
@@ -439,7 +440,7 @@ def in_place(source, target):
 STORE_B = load("%x", "b") + store("%x", "a")
 HAZARDS = {
     "store, then load": (STORE_B + "BARRIER\n" + load("%y", "a") + store("%y", "b", "%c64"), 1),
-    "load in the next trip": (loop("%i", 256, in_place(0, 64)), None),
+    "load in the next trip": (loop("%i", 256, in_place(0, 64)), 1),
     "store in the next trip": (loop("%i", 256, in_place(64, 0)), 2),
     "two stores": (STORE_B + load("%y", "b", "%c64") + "BARRIER\n" + store("%y", "a", "%c8"), 3),
 }
@@ -448,11 +449,9 @@ HAZARDS = {
 @pytest.mark.parametrize("name", HAZARDS)
 def test_each_order_needs_its_own_barrier(foothill, name):
     body, needed = HAZARDS[name]
-    if needed is None:
-        body, needed = body.replace("BARRIER\n", "").replace("%x =", "BARRIER\n%x ="), 1
     x = np.zeros(512, F)
-    wrong = {1: 2, 2: 3, 3: 1}[needed]
-    for kind in (None, wrong, needed, 0):
+    wrong = {1: 2, 2: None, 3: 1}[needed]
+    for kind in {None, wrong, needed, 0}:
         barrier = "" if kind is None else f"ave.hir.membar %k{kind}"
         outcome = check(foothill, body.replace("BARRIER", barrier), x, x)
         assert outcome.errors == (set() if kind in (needed, 0) else {"race"}), kind
@@ -486,7 +485,9 @@ def test_only_the_bytes_that_a_call_touches_can_race(foothill):
         assert foothill.check(source, *TARGET).errors == errors
 
 
-POSITIVE = "%zero = arith.constant dense<0.0> : !f\n%m = ave.hir.vcmp <GT> %x, %zero, %all : !f, !p -> !p\n"
+POSITIVE = """%zero = arith.constant dense<0.0> : !f
+%m = ave.hir.vcmp <GT> %x, %zero, %all : !f, !p -> !p
+"""
 SUM = "%s = ave.hir.reduction <add>, %u, {} : !f, !p -> !f\n" + store("%s", "a")
 TAINTS = {
     "copied": (store("%u", "a"), True),
@@ -597,3 +598,21 @@ def test_the_vendors_kernel_runs(foothill, shared):
     outcome = foothill.check(path, "--blocks", 1, args=[a, b, c, 0 * a, 0 * a, 1000])
     got = outcome.assert_clean().arrays["arg3"]
     np.testing.assert_array_equal(got, np.where(np.arange(1024) < 1000, a * b + c, 0))
+
+
+def test_a_function_runs_on_its_own(foothill):
+    source = kernel(loop("%i", 128, COPY), [np.zeros(128, F)] * 2).split("func.func @kernel")[0]
+    x = RANDOM.random(128, F)
+    outcome = foothill.run(source.replace("private @body", "@triton_vf"), *TARGET, args=[None, x])
+    np.testing.assert_array_equal(result_of(outcome), x)
+
+
+def test_a_marked_function_of_tile_ops_is_an_ordinary_one(foothill):
+    source = kernel("hivm.hir.vabs ins(%a : !a) outs(%a : !a)", [X])
+    source = re.sub(r".*ave.hir.pge.*", "", source)
+    np.testing.assert_array_equal(result_of(foothill.run(source, args=[X])), abs(X))
+
+
+def test_verify_refuses_ave(foothill, examples):
+    outcome = foothill.run(examples / "vector_function.mlir", *TARGET, "--verify")
+    assert outcome.status == 2 and re.search(r"mlir:\d+:\d+: error: .*ave\.hir", outcome.stderr)

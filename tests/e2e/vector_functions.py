@@ -14,12 +14,12 @@ def element(dtype):
 
 
 def kernel(body, arrays, unloaded="", scalars=""):
-    """A kernel that puts arrays in UB as %a, %b, ..., calls a vector function, and stores %a.
+    """A kernel that puts arrays in UB as %a to %e, %j and %k, calls a vector function, and stores %a.
 
     The types of those are !a, !b, ... The body may use an index constant %cN, a barrier kind %kN,
     masks of all lanes %all (64), %all128 and %all256, and the types !f, !i, !h and !p.
     """
-    names = "abcdefgh"[: len(arrays)]
+    names = "abcdejk"[: len(arrays)]
     lines = ["!f = vector<64xf32>", "!i = vector<64xi32>", "!h = vector<128xf16>"]
     lines += ["!p = vector<64xi1>"]
     for name, array in zip(names, arrays, strict=True):

@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Entry/Builtins.h"
 
 #include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -113,7 +114,8 @@ LogicalResult convertTritonBuiltins(ModuleOp module) {
   WalkResult walk = module.walk([&](func::CallOp call) -> WalkResult {
     StringRef name = call.getCallee();
     auto callee = symbols.lookup<func::FuncOp>(name);
-    if (!callee || !callee.isExternal() || !name.consume_front("triton_"))
+    if (!callee || !callee.isExternal() || hivm::isVectorFunction(callee) ||
+        !name.consume_front("triton_"))
       return success();
     Operation *op = BuiltinCall(call, callee).convert(name);
     if (!op || op->getResultTypes() != call.getResultTypes())

@@ -1,4 +1,4 @@
-#include "compiler/Pipelines/WrapVectorFunction.h"
+#include "compiler/Pipelines/VectorEntry.h"
 
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -36,6 +37,37 @@ static Value viewOf(ImplicitLocOpBuilder &b, Value buffer, MemRefType view) {
                                 view.getMemorySpace());
   return b.createOrFold<memref::CastOp>(
       view, b.create<memref::ReinterpretCastOp>(placed, buffer, offset, view.getShape(), strides));
+}
+
+/// Whether it has `ave` ops, or else only scalar work on UB.
+static bool isOnRegisters(func::FuncOp function) {
+  auto isScalarOrInUb = [](Type type) {
+    return !isa<ShapedType>(type) || hivm::spaceOf(type) == Space::UB;
+  };
+  bool hasAve = false;
+  bool isScalar =
+      function.getNumResults() == 0 && llvm::all_of(function.getArgumentTypes(), isScalarOrInUb);
+  function.getBody().walk([&](Operation *op) {
+    const StringRef dialect = op->getName().getDialectNamespace();
+    hasAve |= dialect == "ave";
+    isScalar &= llvm::is_contained({"arith", "affine", "math", "memref", "scf", "func"}, dialect) &&
+                !isa<memref::CopyOp, memref::AllocOp, func::CallOp>(op) &&
+                llvm::all_of(op->getResultTypes(), isScalarOrInUb);
+  });
+  return hasAve || isScalar;
+}
+
+void unmarkTileFunctions(ModuleOp module) {
+  llvm::StringSet<> unmarked;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (hivm::isVectorFunction(function) && !function.isExternal() && !isOnRegisters(function)) {
+      function->removeAttr(hivm::vectorFunctionAttrName);
+      unmarked.insert(function.getName());
+    }
+  module.walk([&](func::CallOp call) {
+    if (unmarked.contains(call.getCallee()))
+      call->removeAttr(hivm::vectorFunctionAttrName);
+  });
 }
 
 LogicalResult wrapVectorFunction(func::FuncOp function) {
