@@ -4,9 +4,12 @@
 #include "compiler/Cost/SimulatedCycles.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Fusion/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
+#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
@@ -38,6 +41,33 @@ bool isScheduled(ModuleOp module) {
            llvm::none_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>);
   };
   return hacc::isHost(entryOf(module)) && llvm::any_of(module.getOps<func::FuncOp>(), isKernel);
+}
+
+bool multipliesTensors(ModuleOp module) {
+  return contains(module, [](Operation *op) {
+    return isa<linalg::ContractionOpInterface, hivm::MmadL1Op, hivm::BatchMmadL1Op,
+               hivm::MmadMxL1Op, hfusion::MatMulMxOp>(op) &&
+           llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+  });
+}
+
+/// If the change fails, the module is as it was and nothing has been reported.
+LogicalResult attempt(ModuleOp module, function_ref<LogicalResult()> change) {
+  OwningOpRef<ModuleOp> before = module.clone();
+  std::vector<Diagnostic> held;
+  std::optional<ScopedDiagnosticHandler> holder(
+      std::in_place, module.getContext(),
+      [&](Diagnostic &diagnostic) { held.push_back(std::move(diagnostic)); });
+  LogicalResult result = change();
+  holder.reset();
+  if (failed(result)) {
+    module.getBodyRegion().takeBody(before->getBodyRegion());
+    module->setAttrs((*before)->getAttrDictionary());
+    return failure();
+  }
+  for (Diagnostic &diagnostic : held)
+    module.getContext()->getDiagEngine().emit(std::move(diagnostic));
+  return success();
 }
 
 /// From DEVICE code on buffers to final HIVM.
@@ -86,13 +116,22 @@ LogicalResult lowerModule(ModuleOp module, const Target &target, const CompileOp
     return failure();
   if (options.until == Stage::HFusion)
     return success();
-  return run([&](OpPassManager &passes) {
-    if (!scheduled && isTileKernel(entryOf(module)))
-      buildTileEntryPipeline(passes, options.cvPipelining);
-    else if (!scheduled)
-      buildGraphPipeline(passes, chip, options);
-    buildDevicePipeline(passes, options.multiBuffer);
-  });
+  bool isTile = !scheduled && isTileKernel(entryOf(module));
+  auto lower = [&](HandOff handOff) {
+    return run([&](OpPassManager &passes) {
+      if (isTile)
+        buildTileEntryPipeline(passes, options.cvPipelining, handOff);
+      else if (!scheduled)
+        buildGraphPipeline(passes, chip, options);
+      buildDevicePipeline(passes, options.multiBuffer);
+    });
+  };
+  // A tile that is handed over directly takes room in UB, and cannot be done in bands.
+  if (isTile && hasDirectPaths(chip) && multipliesTensors(module))
+    for (HandOff handOff : {HandOff::Direct, HandOff::DirectToL1})
+      if (succeeded(attempt(module, [&] { return lower(handOff); })))
+        return success();
+  return lower(HandOff::Workspace);
 }
 
 LogicalResult prepareAsWritten(ModuleOp module, const Target &target) {

@@ -1,3 +1,4 @@
+#include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Pipelines/Compile.h"
@@ -89,6 +90,9 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
       function->removeAttr(hacc::entryAttrName);
       function->removeAttr("global_kernel");
     }
+  for (auto function : module.getOps<func::FuncOp>())
+    if (hacc::isEntry(function) && failed(arrays::callEpilogues(function)))
+      return failure();
   eraseUnreachable(module);
   unmarkTileFunctions(module);
   auto entry = module.lookupSymbol<func::FuncOp>(choices.front());

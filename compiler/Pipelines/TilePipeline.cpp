@@ -9,6 +9,7 @@
 #include "compiler/Pipelines/SetAside.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Cube/Passes.h"
+#include "compiler/Transforms/Entry/IrregularAccess.h"
 #include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
@@ -32,8 +33,7 @@ static bool belongsInTileKernel(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return call.getCallee().starts_with("triton_");
   if (isa<hfusion::PrintOp, hfusion::AssertOp, hfusion::BarrierOp, hfusion::AtomicCasOp,
-          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp, hfusion::IndirectLoadOp,
-          hfusion::IndirectStoreOp>(op) ||
+          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp>(op) || isIrregularAccess(op) ||
       op->getName().getDialectNamespace() == "memref_ext")
     return true;
   if (!isa_and_nonnull<hivm::HIVMDialect>(op->getDialect()))
@@ -56,7 +56,7 @@ bool isTileKernel(func::FuncOp function) {
       .wasInterrupted();
 }
 
-static void addEntryPasses(OpPassManager &passes, bool cvPipelining) {
+static void addEntryPasses(OpPassManager &passes, bool cvPipelining, HandOff handOff) {
   passes.addPass(createAdaptTritonKernel());
   passes.addNestedPass<func::FuncOp>(createNormalizeKernel());
   passes.addPass(createGeneralize({.onlyMissingHivm = true}));
@@ -68,6 +68,8 @@ static void addEntryPasses(OpPassManager &passes, bool cvPipelining) {
   functions.addPass(createInsertLoadStoreForMixCV());
   if (cvPipelining)
     functions.addPass(createCVPipelining());
+  if (handOff != HandOff::Workspace)
+    functions.addPass(createInsertCVTightCoupledBuffer({.toUB = handOff == HandOff::Direct}));
   functions.addPass(createLegalize());
   functions.addPass(createInlineOtfBroadcast());
   passes.addPass(createBufferize());
@@ -90,11 +92,12 @@ static void addBufferLoweringPasses(OpPassManager &passes) {
   functions.addPass(createConstantizeBufferSize());
   functions.addPass(createEnableStrideAlign());
   functions.addPass(createAllocExtraBuffer());
+  functions.addPass(createPoolTightlyCoupledBuffers());
   functions.addPass(createCSEPass());
 }
 
-void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining) {
-  addWithoutVectorFunctions(passes, [&] { addEntryPasses(passes, cvPipelining); });
+void buildTileEntryPipeline(OpPassManager &passes, bool cvPipelining, HandOff handOff) {
+  addWithoutVectorFunctions(passes, [&] { addEntryPasses(passes, cvPipelining, handOff); });
 }
 
 void buildBufferLoweringPipeline(OpPassManager &passes) {

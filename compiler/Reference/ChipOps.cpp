@@ -1,11 +1,15 @@
 // Ops that ask about a core, address its memories or synchronise it. In program order, the flags
 // and barriers between the pipes of one core have nothing left to do.
 #include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Reference/Lowering.h"
+#include "compiler/Reference/Machine.h"
+#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -38,7 +42,11 @@ private:
   Value allocateWorkspace(memref_ext::AllocWorkspaceOp op);
   /// A null `id` is that of barriers.
   Values flag(StringRef action, SyncScope scope, OpFoldResult id);
+  template <typename Op>
+  Values crossFlag(StringRef action, Op op);
   Values barrier(hivm::SyncBlockMode mode);
+  void deliver(Value data, Value destination, int64_t subBlock);
+  void applySubBlocks(DestinationStyleOpInterface write);
   void applyAtomicMode(DestinationStyleOpInterface write, ArrayRef<hivm::AtomicKind> kinds);
 
   Value number(int64_t value) { return constant(b, b.getI64Type(), value); }
@@ -150,6 +158,19 @@ SyncScope scopeOf(hivm::SyncBlockInstrMode mode) {
   return mode == INTER_SUBBLOCK_SYNCHRONIZATION ? SyncScope::SubBlocks : SyncScope::Block;
 }
 
+template <typename Op>
+Values ChipLowering::crossFlag(StringRef action, Op op) {
+  if (!op->hasAttr(hivm::pairedAttrName))
+    return flag(action, scopeOf(op.getTsyncInstrMode()), op.getId());
+  Value ids = number(targetOf(function).sync.crossFlagIds), two = number(2);
+  Value id = convert(b, asIndex(b, op.getId()), b.getI64Type());
+  Value partner = kind == 0 ? b.create<arith::RemUIOp>(b.create<arith::DivUIOp>(id, ids), two)
+                            : ask("subBlock");
+  Value which = b.create<arith::MulIOp>(b.create<arith::RemUIOp>(id, ids), two);
+  call(b, action, {}, {number(int(SyncScope::Pair)), b.create<arith::AddIOp>(which, partner)});
+  return {};
+}
+
 std::optional<Values> ChipLowering::lower(Operation *chipOp) {
   using namespace hivm;
   if ((chipOp->getName().getDialectNamespace() == "symbol" && chipOp->use_empty()) ||
@@ -157,7 +178,7 @@ std::optional<Values> ChipLowering::lower(Operation *chipOp) {
     return Values(chipOp->getNumResults());
   return TypeSwitch<Operation *, std::optional<Values>>(chipOp)
       .Case<SetFlagOp, WaitFlagOp, PipeBarrierOp, SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp,
-            SetMaskNormOp, SetFFTSBaseAddrOp, SetCtrlOp, DCCIOp, DebugOp, InitDebugOp,
+            GetBufOp, RlsBufOp, SetMaskNormOp, SetFFTSBaseAddrOp, SetCtrlOp, DCCIOp, DebugOp, InitDebugOp,
             FinishDebugOp, AnchorOp, annotation::MarkOp, hfusion::PrintOp, hfusion::AssertOp,
             hfusion::BarrierOp, cf::AssertOp, memref::DeallocOp, memref::AssumeAlignmentOp>(
           [](Operation *) { return Values(); })
@@ -176,10 +197,10 @@ std::optional<Values> ChipLowering::lower(Operation *chipOp) {
       })
       .Case([&](SyncBlockOp op) { return barrier(op.getSyncBlockMode().getSyncMode()); })
       .Case([&](SyncBlockSetOp op) {
-        return flag("setFlag", scopeOf(op.getTsyncInstrMode()), op.getId());
+        return crossFlag("setFlag", op);
       })
       .Case([&](SyncBlockWaitOp op) {
-        return flag("waitFlag", scopeOf(op.getTsyncInstrMode()), op.getId());
+        return crossFlag("waitFlag", op);
       })
       .Case([&](SetAtomicOp op) {
         b.create<memref::StoreOp>(number(int(op.getKind())), atomicMode, ValueRange());
@@ -194,6 +215,51 @@ std::optional<Values> ChipLowering::lower(Operation *chipOp) {
         return std::nullopt;
       })
       .Default([](Operation *) { return std::nullopt; });
+}
+
+void ChipLowering::deliver(Value data, Value destination, int64_t subBlock) {
+  if (harness.cores.size() == 1) {
+    OpBuilder::InsertionGuard guard(b);
+    Value isOwn = applyFunction(b, "eq", {ask("subBlock"), number(subBlock)});
+    b.setInsertionPointToStart(b.create<scf::IfOp>(isOwn, /*withElseRegion=*/false).thenBlock());
+    b.create<memref::CopyOp>(data, destination);
+    return;
+  }
+  auto type = cast<MemRefType>(destination.getType());
+  auto parts = b.create<memref::ExtractStridedMetadataOp>(destination);
+  int64_t distance = subBlock * int64_t{localBytes} / byteWidth(*hivm::dtypeOf(type));
+  OpFoldResult offset = asIndex(b, compute(b, b.getAffineSymbolExpr(0) + distance, {parts.getOffset()}));
+  auto layout = b.getAttr<StridedLayoutAttr>(ShapedType::kDynamic, getStridesAndOffset(type).first);
+  Value moved = b.create<memref::ReinterpretCastOp>(
+      MemRefType(MemRefType::Builder(type).setLayout(layout)), destination, offset,
+      parts.getConstifiedMixedSizes(), parts.getConstifiedMixedStrides());
+  b.create<memref::CopyOp>(data, moved);
+}
+
+/// The op writes a buffer of its own, which then goes to the vector cores that it names.
+void ChipLowering::applySubBlocks(DestinationStyleOpInterface write) {
+  using enum hivm::FixpipeDualDstMode;
+  Value destination = write.getDpsInits()[0];
+  auto fixpipe = dyn_cast<hivm::FixpipeOp>(*write);
+  hivm::FixpipeDualDstMode mode = fixpipe ? fixpipe.getDualDstMode() : NO_DUAL;
+  Extents half = extentsOf(b, destination), whole = half;
+  // Fractals have their columns first.
+  size_t axis = half.size() >= 4 ? half.size() - (mode == ROW_SPLIT ? 3 : 4)
+                                 : half.size() - (mode == ROW_SPLIT ? 2 : 1);
+  if (mode != NO_DUAL)
+    whole[axis] = compute(b, b.getAffineSymbolExpr(0) * 2, half[axis]);
+  Value staged = newBuffer(b, whole, getElementTypeOrSelf(destination));
+  write.setDpsInitOperand(0, staged);
+  b.setInsertionPointAfter(write);
+  if (mode == NO_DUAL) {
+    auto named = write->getAttrOfType<IntegerAttr>(hivm::subBlockAttrName);
+    return deliver(staged, destination, named ? named.getInt() : 1);
+  }
+  fixpipe.setDualDstMode(NO_DUAL);
+  Extents corner(half.size(), b.getIndexAttr(0)), steps(half.size(), b.getIndexAttr(1));
+  deliver(b.create<memref::SubViewOp>(staged, corner, half, steps), destination, 0);
+  corner[axis] = half[axis];
+  deliver(b.create<memref::SubViewOp>(staged, corner, half, steps), destination, 1);
 }
 
 /// The op writes a buffer of its own, which is then combined with GM as the mode says.
@@ -231,7 +297,11 @@ void ChipLowering::run() {
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);
     auto store = dyn_cast<hivm::StoreOp>(op);
-    if (atomicMode && (isa<hivm::FixpipeOp>(op) || (store && !store.isAtomic()))) {
+    if (auto write = dyn_cast<DestinationStyleOpInterface>(op);
+        write && needsSubBlocks(op) && isa<MemRefType>(write.getDpsInits()[0].getType()) &&
+        rankOf(write.getDpsInits()[0]) >= (isa<hivm::FixpipeOp>(op) ? 2 : 1)) {
+      applySubBlocks(write);
+    } else if (atomicMode && (isa<hivm::FixpipeOp>(op) || (store && !store.isAtomic()))) {
       Type type = op->getOperand(1).getType();
       if (isa<MemRefType>(type) && hivm::spaceOf(type) == Space::GM)
         applyAtomicMode(cast<DestinationStyleOpInterface>(op), atomicKinds);

@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Reference/Lowering.h"
+#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -306,7 +307,7 @@ FailureOr<Harness> HarnessBuilder::build() {
       return failure();
   } else {
     bool isMixed =
-        contains<hivm::GetSubBlockIdxOp>(*entry) &&
+        foothill::contains(*entry, needsSubBlocks) &&
         contains<hivm::MmadL1Op, hivm::BatchMmadL1Op, linalg::ContractionOpInterface>(*entry);
     if (failed(buildCore(*entry, isMixed ? subBlocks : 1)))
       return failure();

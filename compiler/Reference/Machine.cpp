@@ -20,8 +20,6 @@ namespace {
 
 constexpr size_t stackBytes = 64 << 20;
 constexpr size_t hugePageBytes = 2 << 20;
-/// More than any on-chip memory, even with a byte for each of its bits.
-constexpr size_t localBytes = 256 << 20;
 constexpr size_t localGarbageBytes = 4 << 20;
 
 using Flag = std::pair<SyncScope, int64_t>;
@@ -36,7 +34,7 @@ struct Core {
   bool finished = false;
   Pages stack{stackBytes, Pages::Sharing::Private};
   ucontext_t context;
-  std::map<int64_t, Pages> memories;
+  std::shared_ptr<std::map<int64_t, Pages>> memories; ///< Those of its block.
   std::unordered_map<void *, size_t> allocations;
   std::map<Flag, int64_t> waits;
 };
@@ -83,16 +81,24 @@ void release(void *data) {
 }
 
 char *localMemory(int64_t space) {
-  auto [entry, isNew] = core->memories.try_emplace(space, localBytes, Pages::Sharing::Private);
-  if (!entry->second.data())
+  const unsigned copies = launch->cores.back().subBlocks;
+  auto [entry, isNew] =
+      core->memories->try_emplace(space, copies * localBytes, Pages::Sharing::Private);
+  char *first = entry->second.data();
+  if (!first)
     stop(Stop::OutOfMemory);
-  if (isNew)
-    fillWithGarbage(entry->second.data(), localGarbageBytes);
-  return entry->second.data();
+  for (unsigned copy = 0; isNew && copy < copies; ++copy)
+    fillWithGarbage(first + copy * localBytes, localGarbageBytes);
+  // In a kernel that is not split, each vector core does the cube core's work for itself.
+  const bool isOwn = space / 2 == static_cast<int64_t>(Space::UB) || launch->cores.size() == 1;
+  return first + (isOwn ? core->subBlock * localBytes : 0);
 }
 
 /// Whether each core that `flag` joins to this one has set it more than `count` times.
 bool peersHaveSet(Flag flag, int64_t count) {
+  // The lowest bit of a paired flag's id is its vector core.
+  if (flag.first == SyncScope::Pair)
+    return sets[{core->block, 1 - core->kind, core->kind == 0 ? flag.second % 2 : 0}][flag] > count;
   bool everyBlock = flag.first == SyncScope::AllBlocks;
   int64_t end = everyBlock ? launch->blocks : core->block + 1;
   for (int64_t block = everyBlock ? 0 : core->block; block < end; ++block)
@@ -189,9 +195,12 @@ void runCores(const Launch &run) {
       continue;
     if (nextBlock == run.blocks)
       stop(Stop::Deadlock);
+    auto memories = std::make_shared<std::map<int64_t, Pages>>();
     for (size_t kind = 0; kind < run.cores.size(); ++kind)
-      for (unsigned subBlock = 0; subBlock < run.cores[kind].subBlocks; ++subBlock)
+      for (unsigned subBlock = 0; subBlock < run.cores[kind].subBlocks; ++subBlock) {
         start(running.emplace_back(nextBlock, kind, subBlock));
+        running.back().memories = memories;
+      }
     ++nextBlock;
   }
 }

@@ -9,6 +9,10 @@
 
 namespace foothill::reference {
 
+/// More than any on-chip memory, even with a byte for each of its bits. The UBs of a block's vector
+/// cores lie this far apart.
+inline constexpr size_t localBytes = 256 << 20;
+
 /// A function that each block runs, once for each of its sub-blocks.
 struct CoreCode {
   void (*function)() = nullptr;

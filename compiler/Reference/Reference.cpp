@@ -1,10 +1,12 @@
 #include "compiler/Reference/Reference.h"
 
 #include "compiler/Conversion/Generalize/Passes.h"
+#include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Conversion/TorchToHFusion/Passes.h"
 #include "compiler/Reference/Isolate.h"
 #include "compiler/Reference/Lowering.h"
 #include "compiler/Transforms/Entry/Builtins.h"
+#include "compiler/Transforms/Memory/Coupled.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -22,7 +24,16 @@ LogicalResult lowerToBuffers(ModuleOp module, const Harness &harness, const Simu
   passes.enableVerifier(false);
   passes.addPass(createDecomposeLayoutOps({.onChip = true}));
   passes.addPass(createGeneralize({.transfersAsCopies = true}));
-  if (failed(passes.run(module)) || failed(lowerArrayOps(module)))
+  if (failed(passes.run(module)))
+    return failure();
+  module.walk([](Operation *op) {
+    if (!arrays::asksForHF32(op))
+      return;
+    arrays::Builder b(op->getLoc(), op);
+    for (OpOperand &factor : op->getOpOperands().take_front(2))
+      factor.set(arrays::roundToHF32(b, factor.get()));
+  });
+  if (failed(lowerArrayOps(module)))
     return failure();
 
   constexpr StringLiteral known[] = {"affine",   "arith",  "bufferization", "builtin", "cf",
@@ -44,7 +55,8 @@ FailureOr<Verdict> verifyHere(ModuleOp module, const SimulatedRun &run) {
   PassManager fromTorch(module.getContext());
   fromTorch.enableVerifier(false);
   buildTorchPipeline(fromTorch);
-  if (failed(fromTorch.run(module)) || failed(convertTritonBuiltins(module)))
+  if (failed(fromTorch.run(module)) || failed(convertTritonBuiltins(module)) ||
+ failed(memory::placeCoupledBuffers(module)))
     return failure();
   FailureOr<Harness> harness = buildHarness(module, run);
   if (failed(harness) || failed(lowerToBuffers(module, *harness, run)))

@@ -91,5 +91,5 @@ def test_a_random_kernel_verifies_with_no_findings(foothill, seed):
     writer = Writer(seed)
     target = writer.random.choice(["Ascend910B1", "Ascend950PR_9589"])
     args = ["random:9000"] * (INPUTS + OUTPUTS) + [writer.random.choice([0, 1, 2, 3, 5, 7])]
-    flags = ["--verify", "--target", target]
+    flags = ["--verify", "--target", target, "--schedule=random"]
     foothill.run(writer.text(), *flags, args=args, outputs=False).assert_clean()

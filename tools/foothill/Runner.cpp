@@ -69,6 +69,17 @@ Outcome Runner::run(const ArgumentSpecs &specs, const std::vector<TimingObserver
   return outcome;
 }
 
+Report Runner::check(const Program &variant, const ArgumentSpecs &specs) const {
+  SimulationOptions simulation{.timing = false,
+                               .seed = options.simulation.seed,
+                               .threads = options.simulation.threads,
+                               .maxInstructions = options.simulation.maxInstructions};
+  uint64_t hostBytes = availableHostBytes();
+  BoundArguments bound =
+      bindArguments(variant, specs, {simulation.seed, simulation.threads, true, hostBytes});
+  return launch(variant, source.target(), bound.values, options.grid, simulation, hostBytes).report;
+}
+
 Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &outcome) {
   const LaunchResult &launched = outcome.launched;
   SimulatedRun run;

@@ -18,6 +18,8 @@ public:
 
   /// Binds the arguments, simulates, and verifies if asked to.
   Outcome run(const ArgumentSpecs &specs, const std::vector<TimingObserver *> &observers = {});
+  /// Runs another Program with the same parameters, for its findings alone.
+  Report check(const Program &variant, const ArgumentSpecs &specs) const;
 
   const Options &options;
   Source source;

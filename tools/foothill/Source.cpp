@@ -8,6 +8,7 @@
 #include "compiler/Pipelines/Export.h"
 #include "compiler/Pipelines/Reader.h"
 #include "compiler/Pipelines/Registration.h"
+#include "compiler/Transforms/Sync/RepairCores.h"
 #include "simulator/program/ProgramFile.h"
 #include "simulator/program/Verify.h"
 #include "tools/foothill/Commands.h"
@@ -137,9 +138,24 @@ bool Source::readsAsModule(const std::string &text) {
          succeeded(prepareAsWritten(*read, chip)) && textOf(*read) == textOf(*module);
 }
 
-Source::Repaired Source::repair() {
+Source::Repaired Source::repair(llvm::function_ref<Report(const Program &)> check) {
   Patch patch(*module);
   Repairs repairs = repairSynchronization(*module);
+  repairs.added += repairBetweenCores(*module, [&] {
+    std::vector<mlir::Operation *> ops;
+    mlir::FailureOr<Program> program = emitProgram(*module, chip, &ops);
+    require(succeeded(program));
+    RaceSurvey survey;
+    for (const Finding &finding : check(*program).findings) {
+      survey.misusesFlags |=
+          finding.kind == FindingKind::Deadlock || finding.kind == FindingKind::FlagMisuse;
+      if (finding.kind != FindingKind::Race)
+        continue;
+      survey.races.emplace_back(ops[finding.notes[0].origin], ops[finding.notes[1].origin]);
+      survey.occurrences += finding.occurrences;
+    }
+    return survey;
+  });
   std::optional<std::string> patched =
       patch.apply(sources.getMemoryBuffer(sources.getMainFileID())->getBuffer());
   return {patched && readsAsModule(*patched) ? *patched : textOf(*module), repairs};

@@ -2,6 +2,7 @@
 
 #include "compiler/Reference/Reference.h"
 #include "compiler/Transforms/Sync/Passes.h"
+#include "simulator/report/Report.h"
 #include "tools/foothill/Options.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -31,8 +32,9 @@ public:
     std::string text;
     Repairs repairs;
   };
-  /// After `compileToProgram`, adds the synchronisation that the kernel lacks within each core.
-  Repaired repair();
+  /// After `compileToProgram`, adds the synchronisation that the kernel lacks within a block.
+  /// `check` runs the kernel as it is on the way.
+  Repaired repair(llvm::function_ref<Report(const Program &)> check);
 
   /// Evaluates the IR as it was read.
   Verification verify(SimulatedRun run);

@@ -58,10 +58,22 @@ static Value zeroIfUndefined(Builder &b, Value tensor) {
                              : tensor;
 }
 
-/// To nearest even, at 11 bits of fraction.
-static Value roundToHF32(Builder &b, Value tensor) {
-  if (!getElementTypeOrSelf(tensor).isF32())
-    return tensor;
+constexpr StringLiteral precisionAttrName = "input_precision";
+
+bool asksForHF32(Operation *product) {
+  auto precision = product->getAttrOfType<StringAttr>(precisionAttrName);
+  return precision && precision == "hf32" && isa<linalg::ContractionOpInterface>(product) &&
+         llvm::all_of(product->getOperandTypes(), [](Type type) {
+           return isa<TensorType>(type) && getElementTypeOrSelf(type).isF32();
+         });
+}
+
+void copyPrecision(Operation *from, Value to) {
+  if (asksForHF32(from))
+    to.getDefiningOp()->setAttr(precisionAttrName, from->getAttr(precisionAttrName));
+}
+
+Value roundToHF32(Builder &b, Value tensor) {
   return mapInto(
       b, tensor, emptyTensor(b, extentsOf(b, tensor), b.getF32Type()), [&](ValueRange in) {
         auto apply = [&](StringRef name, Value bits, int operand) {
@@ -75,7 +87,7 @@ static Value roundToHF32(Builder &b, Value tensor) {
       });
 }
 
-static Value asMatrix(Builder &b, Value operand, int64_t rank, bool isTransposed) {
+Value asMatrix(Builder &b, Value operand, int64_t rank, bool isTransposed) {
   Value matrix = asTensor(b, operand);
   if (rankOf(matrix) == rank + 2)
     matrix = fromFractals(b, matrix);
@@ -165,9 +177,10 @@ static LogicalResult decomposeMmad(Rewrite &rewrite, Op op, Value left, Value ri
       clears = b.createOrFold<arith::AndIOp>(
           applyFunction(b, "ne", {asIndex(b, k), asIndex(b, b.getIndexAttr(0))}), clears);
 
-    result = withCorner(
-        b, old,
-        multiply(b, part(left, m, k), part(right, k, n), startOf(b, clears, cleared, kept)));
+    Value sum = multiply(b, part(left, m, k), part(right, k, n), startOf(b, clears, cleared, kept));
+    if (op->hasAttr("enable_HF32"))
+      sum.getDefiningOp()->setAttr(precisionAttrName, b.getStringAttr("hf32"));
+    result = withCorner(b, old, sum);
   }
   if (rankOf(op.getC()) != rank)
     result = toFractals(b, result, extentsOf(b, op.getC()));
@@ -178,12 +191,8 @@ template <typename Op>
 static LogicalResult decomposePlainMmad(Rewrite &rewrite, Op op, int64_t rank) {
   if (op.getEnable_I4())
     return op.emitOpError("is not supported on 4-bit integers");
-  auto factor = [&](Value operand, bool isTransposed) {
-    Value matrix = asMatrix(rewrite.b, operand, rank, isTransposed);
-    return matrix && op.getEnable_HF32() ? roundToHF32(rewrite.b, matrix) : matrix;
-  };
-  Value left = factor(op.getA(), op.getATranspose());
-  return decomposeMmad(rewrite, op, left, factor(op.getB(), op.getBTranspose()));
+  Value left = asMatrix(rewrite.b, op.getA(), rank, op.getATranspose());
+  return decomposeMmad(rewrite, op, left, asMatrix(rewrite.b, op.getB(), rank, op.getBTranspose()));
 }
 
 constexpr char scaledFactors[] =
@@ -215,40 +224,13 @@ static LogicalResult decomposeScaledMatmul(Rewrite &rewrite, hfusion::MatMulMxOp
   return rewrite.withTensors(op.getAcc(), multiply(b, left, transposeMatrix(b, right), start));
 }
 
-template <typename Op>
-static LogicalResult decomposeMatmul(Rewrite &rewrite, Op op) {
-  Builder &b = rewrite.b;
-  Value left = asMatrix(b, op.getA(), 2, op.getATranspose());
-  Value right = asMatrix(b, op.getB(), 2, op.getBTranspose());
-  auto extent = [](Value matrix, int axis) {
-    return cast<ShapedType>(matrix.getType()).getDimSize(axis);
-  };
-  if (!left || !right || failed(verifyCompatibleDims({extent(left, 1), extent(right, 0)})))
-    return op.emitOpError("needs two matrices that can be multiplied");
-  Extents extents = {extentsOf(b, left)[0], extentsOf(b, right)[1]};
-  Value result = multiply(b, left, right, zeros(b, extents, accumulatorFor(b, left)));
-  if (op.getBias())
-    result = combineAlong(b, "add", result, op.getBias(), 1);
-  if (op.getDescale())
-    result = combineAlong(b, "mul", convertAll(b, result, b.getF32Type()), op.getDescale(), 1);
-  return rewrite.withTensors(op.getC(), convertAll(b, result, getElementTypeOrSelf(op.getC())));
-}
-
 Outcome decomposeProduct(Rewrite &rewrite) {
   return TypeSwitch<Operation *, Outcome>(rewrite.op)
       .Case([&](hivm::MmadL1Op op) { return decomposePlainMmad(rewrite, op, 2); })
       .Case([&](hivm::BatchMmadL1Op op) { return decomposePlainMmad(rewrite, op, 3); })
       .Case([&](hivm::MmadMxL1Op op) { return decomposeScaledMmad(rewrite, op); })
       .Case([&](hfusion::MatMulMxOp op) { return decomposeScaledMatmul(rewrite, op); })
-      .Case([&](hivm::MatmulOp op) { return decomposeMatmul(rewrite, op); })
-      .Case([&](hivm::MixMatmulOp op) -> Outcome {
-        // What follows the product is a function that is linked in later.
-        if (!op.getPostVecFuncIns().empty() || op.getCommParams() ||
-            op->hasAttr("post_vector_func"))
-          return std::nullopt;
-        return decomposeMatmul(rewrite, op);
-      })
-      .Default([](Operation *) { return std::nullopt; });
+      .Default([&](Operation *) { return decomposeWholeProduct(rewrite); });
 }
 
 } // namespace foothill::arrays

@@ -35,6 +35,10 @@ mlir::LogicalResult raiseArgReduction(Rewrite &rewrite, mlir::linalg::ReduceOp o
 
 Outcome decomposeLayoutOp(Rewrite &rewrite);
 Outcome decomposeProduct(Rewrite &rewrite);
+/// The part of decomposeProduct for products from GM to GM.
+Outcome decomposeWholeProduct(Rewrite &rewrite);
+/// Turns the `post_vector_func` of each fused product below `root` into a call after it.
+mlir::LogicalResult callEpilogues(mlir::Operation *root);
 Outcome decomposeConvolution(Rewrite &rewrite);
 /// Turns each vector below `root` into a tensor.
 mlir::LogicalResult decomposeVectors(mlir::Operation *root);
@@ -47,9 +51,17 @@ mlir::Value combineAtomically(Builder &b, llvm::StringRef kind, mlir::Value old,
 mlir::Value fromFractals(Builder &b, mlir::Value fractals);
 mlir::Value toFractals(Builder &b, mlir::Value matrix, const Extents &extents);
 mlir::Value transposeMatrix(Builder &b, mlir::Value matrix);
+/// A factor, plain or in fractals, as a tensor of this rank. Null if it has another.
+mlir::Value asMatrix(Builder &b, mlir::Value operand, int64_t rank, bool isTransposed);
 
 /// `start` plus the product of two matrices, or of two batches of them.
 mlir::Value multiply(Builder &b, mlir::Value left, mlir::Value right, mlir::Value start);
+/// Whether a product of f32 tensors says `input_precision = "hf32"`, and so rounds its factors.
+bool asksForHF32(mlir::Operation *product);
+/// Gives the product that defines a value the precision of another.
+void copyPrecision(mlir::Operation *from, mlir::Value to);
+/// To nearest even, at 11 bits of fraction.
+mlir::Value roundToHF32(Builder &b, mlir::Value tensor);
 mlir::Type accumulatorFor(Builder &b, mlir::Value factor);
 /// `function` of each element of `tensor` and the element of `row` for its place on `axis`.
 mlir::Value combineAlong(Builder &b, llvm::StringRef function, mlir::Value tensor, mlir::Value row,

@@ -124,8 +124,10 @@ LogicalResult Conv2DOp::verify() { return verifyConvolution(*this, 2); }
 LogicalResult Conv3DOp::verify() { return verifyConvolution(*this, 3); }
 
 LogicalResult MatMulMxOp::verify() {
-  if (llvm::any_of(getOperands(), [](Value operand) { return shapeOf(operand).size() != 2; }))
-    return emitOpError("works on matrices");
+  // The scales may be flat.
+  for (Value matrix : std::array<Value, 3>{getInputA(), getInputB(), getAcc()})
+    if (shapeOf(matrix).size() != 2)
+      return emitOpError("works on matrices");
   return success();
 }
 

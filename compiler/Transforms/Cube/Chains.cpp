@@ -35,7 +35,8 @@ std::optional<CubeTypes> cubeTypesOf(Operation *op) {
   if (!fitsResult(left) || !fitsResult(right))
     return std::nullopt;
   Type single = builder.getF32Type();
-  if (left == right && isOnCube(left))
+  bool areBytes = left.getIntOrFloatBitWidth() == 8 && right.getIntOrFloatBitWidth() == 8;
+  if ((left == right || areBytes) && isOnCube(left) && isOnCube(right))
     return CubeTypes{left, single};
   auto fitsHalf = [](Type type) { return type.isF16() || type.getIntOrFloatBitWidth() == 8; };
   Type common = fitsHalf(left) && fitsHalf(right) ? builder.getF16Type() : single;

@@ -88,12 +88,33 @@ bool isWholeFractals(memref::SubViewOp view) {
   return isAligned(rank - 2, fractalRows) && isAligned(rank - 1, fractalColumns(view));
 }
 
+/// A copy of rows from UB to a matrix in L1. They may begin within a fractal.
+bool isRowCopy(Operation *op) {
+  auto copy = dyn_cast<hivm::CopyOp>(op);
+  return copy && !copy.getPadModeAttr() && spaceOf(copy.getSrc()) == Space::UB &&
+         rankOf(copy.getSrc()) == 2 && !copy.getSrc().getType().isDynamicDim(1);
+}
+
+/// Whether a view is of some rows of a matrix, from their start, and only row copies write it.
+bool onlyReceivesRows(memref::SubViewOp view) {
+  return view.getSourceType().getRank() == 2 && view.getDroppedDims().none() &&
+         view.hasUnitStride() && isZeroIndex(view.getMixedOffsets()[1]) &&
+         llvm::all_of(view->getUsers(), [](Operation *user) {
+           auto inner = dyn_cast<memref::SubViewOp>(user);
+           return inner ? onlyReceivesRows(inner) : isRowCopy(user);
+         });
+}
+
 /// Whether every use of a matrix, and of its views, works on fractals too.
 bool suitsFractals(Value matrix) {
+  bool isStaticRoot = rootOf(matrix) == matrix && cast<ShapedType>(matrix.getType()).hasStaticShape();
   return llvm::all_of(matrix.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();
     if (auto view = dyn_cast<memref::SubViewOp>(user))
-      return isWholeFractals(view) && suitsFractals(view);
+      return (isStaticRoot && onlyReceivesRows(view)) ||
+             (isWholeFractals(view) && suitsFractals(view));
+    if (isRowCopy(user))
+      return isStaticRoot;
     if (auto cast = dyn_cast<memref::CastOp>(user))
       return isa<MemRefType>(cast.getType()) && suitsFractals(cast);
     if (auto fill = dyn_cast<hivm::VBrcOp>(user))
@@ -149,9 +170,60 @@ Value fractalView(memref::SubViewOp view, Value fractals) {
   return b.create<memref::SubViewOp>(type, fractals, offsets, sizes, strides);
 }
 
+/// Within a column of fractals the rows follow one another, so strides can say where each piece of
+/// a row goes. What is left of a row after the whole columns takes a second copy.
+void copyRows(Operation *copy, Value fractals, OpFoldResult firstRow) {
+  Builder b(copy->getLoc(), copy);
+  Value source = copy->getOperand(0);
+  auto type = cast<MemRefType>(fractals.getType());
+  int64_t width = type.getDimSize(3), pitch = type.getDimSize(1) * fractalRows * width;
+  int64_t columns = cast<MemRefType>(source.getType()).getDimSize(1), whole = columns / width;
+  OpFoldResult rows = arrays::extentsOf(b, source)[0];
+  auto index = [&](int64_t value) -> OpFoldResult { return b.getIndexAttr(value); };
+  for (auto [first, count, length] :
+       {std::tuple{int64_t{0}, whole, width}, {whole, 1, columns % width}}) {
+    if (count * length == 0)
+      continue;
+    Value from = source;
+    if (count * length != columns)
+      from = b.create<memref::SubViewOp>(source, Extents{index(0), index(first * width)},
+                                         Extents{rows, index(count * length)}, Extents(2, index(1)));
+    Extents sizes = {rows, index(count), index(length)};
+    SmallVector<int64_t> shape = {cast<MemRefType>(from.getType()).getDimSize(0), count, length};
+    from = b.create<memref::ExpandShapeOp>(shape, from,
+                                           ArrayRef<ReassociationIndices>{{0}, {1, 2}}, sizes);
+    OpFoldResult offset =
+        arrays::compute(b, b.getAffineSymbolExpr(0) * width + first * pitch, firstRow);
+    auto layout = StridedLayoutAttr::get(
+        b.getContext(), getConstantIntValue(offset).value_or(ShapedType::kDynamic),
+        {width, pitch, 1});
+    Value to = b.create<memref::ReinterpretCastOp>(
+        MemRefType::get(shape, type.getElementType(), layout, type.getMemorySpace()), fractals,
+        offset, sizes, Extents{index(width), index(pitch), index(1)});
+    b.create<hivm::CopyOp>(from, to);
+  }
+  copy->erase();
+}
+
+/// `receiver` is a row copy, or a view for such copies.
+void receiveRows(Operation *receiver, Value fractals, OpFoldResult firstRow) {
+  auto view = dyn_cast<memref::SubViewOp>(receiver);
+  if (!view)
+    return copyRows(receiver, fractals, firstRow);
+  Builder b(view.getLoc(), view);
+  firstRow = arrays::compute(b, b.getAffineSymbolExpr(0) + b.getAffineSymbolExpr(1),
+                             {firstRow, view.getMixedOffsets()[0]});
+  for (Operation *user : llvm::to_vector(view->getUsers()))
+    receiveRows(user, fractals, firstRow);
+  view.erase();
+}
+
 void replaceByFractals(Operation *matrix, Value fractals) {
   for (Operation *user : llvm::to_vector(matrix->getUsers())) {
-    if (auto view = dyn_cast<memref::SubViewOp>(user))
+    auto view = dyn_cast<memref::SubViewOp>(user);
+    if (view ? onlyReceivesRows(view) : isRowCopy(user))
+      receiveRows(user, fractals, getAsIndexOpFoldResult(user->getContext(), 0));
+    else if (view)
       replaceByFractals(view, fractalView(view, fractals));
     else if (isa<memref::CastOp>(user))
       replaceByFractals(user, fractals);

@@ -27,6 +27,14 @@ bool mayHaveDenseRows(Value memref) {
   return step == 1 || ShapedType::isDynamic(step);
 }
 
+/// A kernel that sets the atomic mode itself would lose it.
+bool combinesLikeFixpipe(hivm::StoreOp store) {
+  using enum hivm::AtomicKind;
+  return store.isAtomic() && llvm::is_contained({ADD, MAX, MIN}, *store.getAtomicKind()) &&
+         isa<MemRefType>(store.getDst().getType()) &&
+         !contains(store->getParentOfType<func::FuncOp>(), llvm::IsaPred<hivm::SetAtomicOp>);
+}
+
 /// The fixpipe that also does what the one user of its result does, or null. It stands where that
 /// user stood: nothing writes an accumulator after its fixpipe.
 hivm::FixpipeOp absorbUser(hivm::FixpipeOp fixpipe) {
@@ -41,6 +49,10 @@ hivm::FixpipeOp absorbUser(hivm::FixpipeOp fixpipe) {
   bool clamps = isInput && cube::isRelu(user);
   Value source = fixpipe.getSrc();
   Value destination = cube::storedTo(user, result);
+  auto store = dyn_cast<hivm::StoreOp>(user);
+  bool combines = store && combinesLikeFixpipe(store) && store.getSrc() == result;
+  if (combines)
+    destination = store.getDst();
   if (destination) {
     if (!isGlobal(destination) || !mayHaveDenseRows(destination))
       return nullptr;
@@ -54,6 +66,8 @@ hivm::FixpipeOp absorbUser(hivm::FixpipeOp fixpipe) {
     return nullptr;
   }
   auto merged = b.create<hivm::FixpipeOp>(source, destination);
+  if (combines)
+    merged->setAttr(atomicAttrName, store.getAtomicKindAttr());
   if (clamps || fixpipe.getPreRelu() == hivm::FixpipePreReluMode::NORMAL_RELU)
     merged.setPreRelu(hivm::FixpipePreReluMode::NORMAL_RELU);
   if (Value old = user->getNumResults() == 1 ? user->getResult(0) : nullptr)

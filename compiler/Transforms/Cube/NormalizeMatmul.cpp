@@ -58,6 +58,7 @@ void loopOverBatch(Operation *op) {
   Value start =
       startsAtZero ? zeros(b, {extents[1], extents[2]}, element) : matrixAt(b, carried, position);
   Value product = b.create<Product>(factors, start).getResult(0);
+  copyPrecision(op, product);
   auto [offsets, sizes, strides] = sliceAt(b, carried, position);
   b.create<scf::YieldOp>(
       b.create<tensor::InsertSliceOp>(product, carried, offsets, sizes, strides).getResult());
@@ -154,7 +155,7 @@ private:
                                    loop.getLowerBound());
   }
 
-  void multiply(Factor left, Factor right, Value clears, Value row) {
+  hivm::MmadL1Op multiply(Factor left, Factor right, Value clears, Value row) {
     Value m = asIndex(b, extents[0]);
     Value k = asIndex(b, extentsOf(b, left.matrix)[left.isTransposed ? 0 : 1]);
     Value n = asIndex(b, extents[1]);
@@ -163,17 +164,22 @@ private:
     mmad.setATranspose(left.isTransposed);
     mmad.setBTranspose(right.isTransposed);
     mmad->setAttr("already_set_real_mkn", b.getUnitAttr());
+    return mmad;
   }
 
   void convertProduct(linalg::LinalgOp product, Value clears) {
     b.setInsertionPoint(product);
     b.setLoc(product.getLoc());
     Type element = cubeTypesOf(product)->factor;
-    Factor left =
-        factorOf(b, product->getOperand(0), isa<linalg::MatmulTransposeAOp>(product), element);
-    Factor right =
-        factorOf(b, product->getOperand(1), isa<linalg::MatmulTransposeBOp>(product), element);
-    multiply(left, right, clears ? clears : flag(false), clears ? bias : nullptr);
+    // The cube takes the two kinds of fp8 together.
+    auto factor = [&](Value matrix, bool isTransposed) {
+      bool isByte = element.getIntOrFloatBitWidth() == 8;
+      return factorOf(b, matrix, isTransposed, isByte ? getElementTypeOrSelf(matrix) : element);
+    };
+    Factor left = factor(product->getOperand(0), isa<linalg::MatmulTransposeAOp>(product));
+    Factor right = factor(product->getOperand(1), isa<linalg::MatmulTransposeBOp>(product));
+    hivm::MmadL1Op mmad = multiply(left, right, clears ? clears : flag(false), clears ? bias : nullptr);
+    mmad.setEnable_HF32(asksForHF32(product));
     product->getResult(0).replaceAllUsesWith(product->getOperand(2));
     product->erase();
   }

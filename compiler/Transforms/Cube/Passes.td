@@ -25,7 +25,9 @@ def InlineFixpipe : Pass<"hivm-inline-fixpipe", "mlir::func::FuncOp"> {
   let summary = "Lets fixpipe do the ReLU, conversion and store that follow it";
   let description = [{
     It folds only ops that are the single user of what they take. Conversions are those from f32 to
-    f16 and bf16 that round to nearest even. Atomic stores are left to the vector core.
+    f16 and bf16 that round to nearest even. An atomic add, max or min is folded too.
+    The fixpipe carries it as `foothill.atomic` until `-hivm-split-mix-kernel`, which
+    spells it as `set_atomic`.
   }];
   let dependentDialects = dialects;
 }

@@ -2,6 +2,8 @@
 
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
+#include "compiler/Transforms/Entry/IrregularAccess.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -29,10 +31,9 @@ public:
 
     if (name.starts_with("indirect_load"))
       return indirectLoad();
-    if (name.starts_with("indirect_store") && call.getNumOperands() >= 3) {
-      IndirectAccess access{source, operandAt(1), operandAt(2), operandAt(3)};
-      return access.isWellFormed() ? access.store(builder) : nullptr;
-    }
+    if (name.starts_with("indirect_store") && isIndirect(operandAt(2)))
+      return builder.create<hivm::IndirectStoreOp>(source, operandAt(1), operandAt(2),
+                                                      operandAt(3));
 
     TypeRange types = call.getResultTypes();
     std::optional<int64_t> axis = axisAt(name.starts_with("gather") ? 2 : 1);
@@ -80,14 +81,22 @@ private:
     return *axis < 0 ? *axis + type.getRank() : *axis;
   }
 
+  /// Whether the call begins with a pointer and a tensor of offsets, and these values are a tensor.
+  bool isIndirect(Value values) {
+    return values && isa<RankedTensorType>(values.getType()) &&
+           isa<MemRefType>(operandAt(0).getType()) && isa<RankedTensorType>(operandAt(1).getType());
+  }
+
   Operation *indirectLoad() {
     auto type = call.getNumResults() == 1 ? dyn_cast<RankedTensorType>(call.getType(0)) : nullptr;
     if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat() || !operandAt(1))
       return nullptr;
     Value other =
         operandAt(3) ? operandAt(3) : builder.create<arith::ConstantOp>(builder.getZeroAttr(type));
-    IndirectAccess access{operandAt(0), operandAt(1), other, operandAt(2)};
-    return access.isWellFormed() ? access.load(builder) : nullptr;
+    if (!isIndirect(other))
+      return nullptr;
+    return builder.create<hivm::IndirectLoadOp>(type, operandAt(0), operandAt(1), other,
+                                                operandAt(2), /*other=*/Value());
   }
 
   Operation *print() {
@@ -129,7 +138,7 @@ LogicalResult convertTritonBuiltins(ModuleOp module) {
     return failure();
   for (Operation *declaration : declarations)
     declaration->erase();
-  return success();
+  return lowerIrregularAccesses(module);
 }
 
 } // namespace foothill

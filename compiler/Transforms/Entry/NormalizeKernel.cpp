@@ -1,12 +1,13 @@
 #include "compiler/Conversion/Generalize/Rewrites.h"
-#include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/RareOps.h"
 #include "compiler/Dialect/Scope/Scope.h"
-#include "compiler/Transforms/Entry/Builtins.h"
 #include "compiler/Transforms/Entry/Passes.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Dominance.h"
@@ -40,24 +41,51 @@ void makeSequential(IRRewriter &rewriter, scf::ParallelOp parallel) {
   dissolve(rewriter, parallel, positions);
 }
 
-void lowerIndirect(IRRewriter &rewriter, Operation *op, const IndirectAccess &access) {
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  if (access.isWellFormed())
-    rewriter.replaceOp(op, op->getNumResults() != 0 ? access.load(builder) : access.store(builder));
+/// Whether only ops on tensors use a buffer, or a view of it. `isRead` says that one reads it
+/// through a cast.
+bool holdsOnlyTensors(Value buffer, bool isCast, bool &isRead) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    if (isa<ViewLikeOpInterface>(user))
+      return holdsOnlyTensors(user->getResult(0), isCast || isa<memref::MemorySpaceCastOp>(user),
+                              isRead);
+    isRead |= isCast && isa<bufferization::ToTensorOp>(user);
+    return isa<bufferization::ToTensorOp, annotation::MarkOp, memref::DeallocOp>(user) ||
+           isa<TensorType>(user->getOperand(0).getType());
+  });
+}
+
+void dropSpace(Value buffer) {
+  buffer.setType(MemRefType::Builder(cast<MemRefType>(buffer.getType())).setMemorySpace(nullptr));
+  for (Operation *user : llvm::to_vector(buffer.getUsers())) {
+    if (!isa<ViewLikeOpInterface>(user) || !isa<MemRefType>(user->getResult(0).getType()))
+      continue;
+    dropSpace(user->getResult(0));
+    if (isa<memref::MemorySpaceCastOp>(user)) {
+      user->getResult(0).replaceAllUsesWith(buffer);
+      user->erase();
+    }
+  }
+}
+
+/// The vendor's passes say where a tensor is to go by a buffer in that memory. Ours decide that for
+/// themselves, and any core may have to read the tensor on the way.
+void forgetPlacement(memref::AllocOp buffer) {
+  bool isRead = false;
+  if (hivm::spaceOf(buffer.getType()) > Space::UB && holdsOnlyTensors(buffer, false, isRead) &&
+      isRead)
+    dropSpace(buffer);
 }
 
 void normalize(IRRewriter &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
-  if (auto load = dyn_cast<hfusion::IndirectLoadOp>(op); load && op->getNumResults() != 0)
-    return lowerIndirect(rewriter, op,
-                         {load.getSrc(), load.getOffsets(), load.getOther(), load.getMask()});
-  if (auto store = dyn_cast<hfusion::IndirectStoreOp>(op))
-    return lowerIndirect(rewriter, op,
-                         {store.getDst(), store.getOffsets(), store.getSrc(), store.getMask()});
   if (op->getName().getStringRef() == "gpu.barrier") {
     rewriter.replaceOpWithNewOp<hivm::PipeBarrierOp>(op, Pipe::All);
   } else if (isa<scope::ScopeOp>(op) && op->getRegion(0).hasOneBlock()) {
     dissolve(rewriter, op, {});
+  } else if (auto store = dyn_cast<hivm::LocalStoreOp>(op)) {
+    arrays::Builder builder(op->getLoc(), op);
+    arrays::store(builder, store.getData(), store.getAddr());
+    rewriter.eraseOp(op);
   } else if (auto parallel = dyn_cast<scf::ParallelOp>(op); parallel && op->getNumResults() == 0) {
     makeSequential(rewriter, parallel);
   } else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op);
@@ -82,6 +110,9 @@ struct NormalizeKernel : impl::NormalizeKernelBase<NormalizeKernel> {
     }
     IRRewriter rewriter(&getContext());
     kernel.walk([&](Operation *op) { normalize(rewriter, op); });
+    SmallVector<memref::AllocOp> buffers;
+    kernel.walk([&](memref::AllocOp buffer) { buffers.push_back(buffer); });
+    llvm::for_each(buffers, forgetPlacement);
     // Run alone, it is a kernel like any other, which needs transfers and synchronisation.
     kernel->removeAttr(hivm::VectorFunctionAttr::name);
     if (failed(arrays::decomposeVectors(kernel)))

@@ -6,10 +6,12 @@ def AdaptTritonKernel : Pass<"adapt-triton-kernel", "::mlir::ModuleOp"> {
     The entry becomes a DEVICE function. In a kernel from Triton or TileLang, the lock and workspace
     arguments get their `hacc.arg_type`, the three sizes of the grid get `foothill.grid`, and the
     three program ids are computed from the block index: z varies fastest, or x on a chip with vector
-    registers. Calls of `triton_` builtins become ops of hfusion, or loops.
+    registers. Calls of `triton_` builtins become ops of hfusion. Gathers and scatters in GM become
+    loops, which run as threads on a chip with a SIMT mode.
   }];
   let dependentDialects = [
-    "::mlir::hfusion::HFusionDialect", "::mlir::hivm::HIVMDialect", "::mlir::scf::SCFDialect"
+    "::mlir::bufferization::BufferizationDialect", "::mlir::hfusion::HFusionDialect",
+    "::mlir::hivm::HIVMDialect", "::mlir::scf::SCFDialect"
   ];
 }
 
@@ -17,8 +19,9 @@ def NormalizeKernel : Pass<"foothill-normalize-kernel", "::mlir::func::FuncOp"> 
   let summary = "Writes a tile kernel with fewer kinds of op";
   let description = [{
     Branches become structured, scopes are inlined, `scf.parallel` without results becomes
-    `scf.for`, vectors become tensors, static reshapes become collapses and expansions, indirect
-    loads and stores become loops, and `gpu.barrier` becomes a barrier on all pipes.
+    `scf.for`, vectors become tensors, static reshapes become collapses and expansions, and
+    `gpu.barrier` becomes a barrier on all pipes. A buffer in L1 or L0C that only holds a tensor
+    loses its address space, as later passes place tensors.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::bufferization::BufferizationDialect",

@@ -1,4 +1,4 @@
-#include "compiler/Conversion/Generalize/Scalars.h"
+#include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HIVM/Dialect.h"
 #include "compiler/Transforms/Fusion/Decompose.h"
 #include "compiler/Transforms/Fusion/Groups.h"
@@ -21,14 +21,19 @@ static Type accumulatorOf(linalg::LinalgOp op, const Target &target) {
        result = getElementTypeOrSelf(op->getResult(0));
   auto cast = op->getAttrOfType<linalg::TypeFnAttr>("cast");
   std::optional<DType> type = hivm::dtypeOf(left);
-  if (!type || !target.cubeAccumulator(*type) || left != getElementTypeOrSelf(op->getOperand(1)) ||
+  auto isFp8 = [](Type element) { return element.isFloat8E4M3FN() || element.isFloat8E5M2(); };
+  Type right = getElementTypeOrSelf(op->getOperand(1));
+  if (!type || !target.cubeAccumulator(*type) || (left != right && !(isFp8(left) && isFp8(right))) ||
       (cast && cast.getValue() == linalg::TypeFn::cast_unsigned) ||
       llvm::is_contained(op.getStaticLoopRanges(), 0))
     return {};
   // The factors are first converted to the result's type, which must not change them.
   OpBuilder b(op);
   if (isa<FloatType>(left))
-    return result == left || result.isF32() ? b.getF32Type() : Type();
+    return (result == left && result == right) || result.isF32() ||
+                   (isFp8(left) && (result.isF16() || result.isBF16()))
+               ? b.getF32Type()
+               : Type();
   return result.isSignlessInteger() && result.getIntOrFloatBitWidth() >= 8 && !result.isInteger(64)
              ? b.getI32Type()
              : Type();
@@ -87,6 +92,7 @@ LogicalResult normalizeProduct(linalg::LinalgOp op, const Target &target) {
   Value start = op.getDpsInits()[0];
   Extents extents = extentsOf(b, start);
   Value sum = multiplyInto(b, op, zeros(b, extents, accumulator));
+  copyPrecision(op, sum);
   if (!isZero(start))
     sum = mapInto(b, {sum, convertAll(b, start, accumulator)}, emptyTensor(b, extents, accumulator),
                   [&](ValueRange elements) {

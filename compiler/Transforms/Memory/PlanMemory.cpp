@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Transforms/Memory/Carried.h"
+#include "compiler/Transforms/Memory/Coupled.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/Memory/Positions.h"
 
@@ -282,6 +283,8 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(placeCoupledBuffers(getOperation())))
+      return signalPassFailure();
     bool anyToPlan = false;
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (mode == PlanMode::Workspace) {

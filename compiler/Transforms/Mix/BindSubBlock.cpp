@@ -64,8 +64,8 @@ struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     int64_t parts = targetOf(function).vectorCoresPerBlock();
-    if (parts < 2 || !isMixed(function) ||
-        contains(function, llvm::IsaPred<hivm::GetSubBlockIdxOp, hivm::SyncBlockSetOp,
+    if (parts < 2 || !isMixed(function) || contains(function, needsSubBlocks) ||
+        contains(function, llvm::IsaPred<hivm::SyncBlockSetOp,
                                          hivm::SyncBlockOp, hivm::SetFlagOp, hivm::SetAtomicOp>))
       return;
     IRRewriter rewriter(&getContext());

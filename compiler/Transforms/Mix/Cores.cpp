@@ -1,5 +1,7 @@
 #include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Dialect/HIVM/Instructions.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -13,8 +15,8 @@ using namespace mlir;
 
 namespace foothill {
 
-static std::optional<CoreKind> coreWith(hivm::PipeAttr attribute) {
-  switch (hivm::toPipe(attribute).value_or(Pipe::All)) {
+static std::optional<CoreKind> coreWith(Pipe pipe) {
+  switch (pipe) {
   case Pipe::M:
   case Pipe::MTE1:
   case Pipe::FIX:
@@ -27,14 +29,20 @@ static std::optional<CoreKind> coreWith(hivm::PipeAttr attribute) {
   }
 }
 
+static std::optional<CoreKind> coreWith(hivm::PipeAttr attribute) {
+  return coreWith(hivm::toPipe(attribute).value_or(Pipe::All));
+}
+
 static std::optional<CoreKind> coreByMemory(Operation *op) {
   auto touches = [&](Space space) {
     return llvm::any_of(op->getOperandTypes(),
                         [&](Type type) { return hivm::spaceOf(type) == space; });
   };
-  if (touches(Space::L0C) || isa<hivm::L12UBOp>(op))
+  bool leavesL1 = isa<hivm::CopyOp>(op) && hivm::spaceOf(op->getOperand(0).getType()) == Space::L1;
+  if (touches(Space::L0C) || isa<hivm::L12UBOp>(op) || leavesL1)
     return CoreKind::Cube;
-  if (touches(Space::UB))
+  if (touches(Space::UB) || (isa<memref::LoadOp>(op) && hivm::runsInThread(op) &&
+                             isGlobal(op->getOperand(0))))
     return CoreKind::Vector;
   if (touches(Space::L1))
     return CoreKind::Cube;
@@ -64,12 +72,25 @@ std::optional<CoreKind> coreOf(Operation *op) {
                                                                       : core;
       })
       .Case([](hivm::PipeBarrierOp barrier) { return coreWith(barrier.getPipe()); })
+      .Case<GetBufOp, RlsBufOp>([](auto mutex) { return coreWith(mutex.getPipe()); })
       .Default(coreByMemory);
 }
 
 bool contains(Operation *scope, function_ref<bool(Operation *)> isWanted) {
   return scope->walk([&](Operation *op) -> WalkResult { return failure(isWanted(op)); })
       .wasInterrupted();
+}
+
+bool hasDirectPaths(const Target &target) {
+  return target.hasPath(Space::L0C, Space::UB) || target.hasPath(Space::UB, Space::L1);
+}
+
+bool needsSubBlocks(Operation *op) {
+  if (auto fixpipe = dyn_cast<hivm::FixpipeOp>(op))
+    return fixpipe.getDualDstMode() != hivm::FixpipeDualDstMode::NO_DUAL ||
+           fixpipe.getSubBlockIdx() != hivm::FixpipeSubBlock::SUB_BLOCK_0;
+  return isa<hivm::GetSubBlockIdxOp>(op) || op->hasAttr(hivm::subBlockAttrName) ||
+         op->hasAttr(hivm::pairedAttrName);
 }
 
 bool isMixed(Operation *function) {

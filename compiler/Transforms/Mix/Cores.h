@@ -2,15 +2,25 @@
 #pragma once
 
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "models/Target.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace foothill {
 
+/// The atomic kind of a fixpipe, while `set_atomic` around it would be in the way of other passes.
+inline constexpr llvm::StringLiteral atomicAttrName = "foothill.atomic";
+
 /// The one core that must run an op on buffers. Nothing for an op that each runs if it needs to.
 std::optional<CoreKind> coreOf(mlir::Operation *op);
 
 bool contains(mlir::Operation *scope, llvm::function_ref<bool(mlir::Operation *)> isWanted);
+
+/// Whether the cube core can write UB, or a vector core L1.
+bool hasDirectPaths(const Target &target);
+
+/// Whether an op tells the vector cores of a block apart, so that a kernel with it needs both.
+bool needsSubBlocks(mlir::Operation *op);
 
 /// Whether there is an op for each of the two cores.
 bool isMixed(mlir::Operation *function);

@@ -142,7 +142,7 @@ struct InsertInferTaskTypeFunc : impl::InsertInferTaskTypeFuncBase<InsertInferTa
 
   static TaskType taskTypeOf(func::FuncOp kernel) {
     if (isMixed(kernel))
-      return contains(kernel, llvm::IsaPred<hivm::GetSubBlockIdxOp>) ? TwoVectorCores
+      return contains(kernel, needsSubBlocks) ? TwoVectorCores
                                                                      : OneVectorCore;
     return contains(kernel, [](Operation *op) { return coreOf(op) == CoreKind::Cube; })
                ? CubeOnly

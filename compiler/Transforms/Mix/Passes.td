@@ -33,6 +33,49 @@ def CVPipelining : Pass<"cv-pipelining", "mlir::func::FuncOp"> {
   let dependentDialects = dialects;
 }
 
+def InsertCVTightCoupledBuffer
+    : Pass<"hivm-insert-cv-tight-coupled-buffer", "mlir::func::FuncOp"> {
+  let summary = "Hands tiles between the cube and vector cores without going through GM";
+  let description = [{
+    Works on tensors, for a target with the paths. A product that the vector core uses goes from
+    L0C to a buffer in UB, and a factor that it computes from UB to L1. It does what
+    `-hivm-insert-load-store-for-mix-cv` has not yet done, and then takes the workspace out of each
+    hand-off. A computed bias, and a factor whose width is dynamic, keep theirs.
+  }];
+  let options = [Option<"toUB", "to-ub", "bool", "true",
+                        "Whether products go straight to UB, where they take room">];
+  let dependentDialects = dialects;
+}
+
+def PoolTightlyCoupledBuffers : Pass<"foothill-pool-tightly-coupled-buffers", "mlir::func::FuncOp"> {
+  let summary = "Lets the products of a pipelined loop arrive in a few slots of their own in UB";
+  let description = [{
+    Works on buffers. A fixpipe takes the slot that has been free the longest. Nothing else shares
+    the slots during the loop, since the cube core would then have to wait for that as well.
+  }];
+  let dependentDialects = dialects;
+}
+
+def MarkTightlyCoupledBuffer : Pass<"hivm-mark-tightly-coupled-buffer", "mlir::func::FuncOp"> {
+  let summary = "Numbers the allocations in L1 and UB of a kernel that is about to be split";
+  let description = [{
+    Each that has no `hivm.tightly_coupled_buffer` mark gets the lowest free id. Both halves inherit
+    it, and `-hivm-plan-memory` then gives a buffer that one core writes for the other the same
+    address in both. It does nothing on a target without direct paths between the cores.
+  }];
+  let dependentDialects = !listconcat(dialects, ["mlir::annotation::AnnotationDialect"]);
+}
+
+def HoistTightlyCoupledAlloc : Pass<"hivm-hoist-tightly-coupled-alloc", "mlir::func::FuncOp"> {
+  let summary = "Moves a tightly coupled allocation out of the regions that yield it";
+  let description = [{
+    It goes in front of the outermost loop or branch whose result it becomes, so that it rotates
+    with the same loop on both cores. It stays in a loop whose iterations need the last one's
+    buffer beside their own. It does nothing on a target without direct paths between the cores.
+  }];
+  let dependentDialects = dialects;
+}
+
 def ShareScalars : Pass<"foothill-share-scalars", "mlir::func::FuncOp"> {
   let summary = "Hands the cube core the scalars from UB that steer it";
   let description = [{
@@ -46,7 +89,8 @@ def BindSubBlock : Pass<"hivm-bind-sub-block", "mlir::func::FuncOp"> {
   let summary = "Gives each vector core of a mixed kernel its share of the rows";
   let description = [{
     Works on buffers. It splits the first axis of everything that is stored and of all that those
-    rows are computed from; the rest is computed by both cores. If rows are combined or rearranged,
+    rows are computed from; the rest is computed by both cores. A copy to L1 counts as a store, and
+    a fixpipe to UB gives each core its rows, or both all of them. If rows are combined or rearranged,
     or the vector core has an effect that is no such store, nothing changes and one core does it
     all. Tiles of one type and one buffer in GM are taken to be the same or to be apart.
   }];

@@ -13,6 +13,11 @@ namespace {
 
 bool isLocal(Value value) { return hivm::spaceOf(value.getType()) == Space::UB; }
 
+bool isMatrixInL1(Value value) {
+  return hivm::spaceOf(value.getType()) == Space::L1 &&
+         cast<ShapedType>(value.getType()).getRank() == 2;
+}
+
 int64_t rowsOf(Value buffer) {
   auto type = dyn_cast<MemRefType>(buffer.getType());
   return type && type.getRank() > 0 ? type.getDimSize(0) : 1;
@@ -143,9 +148,22 @@ private:
         pin(load.getDst());
       return transfers.push_back({load.getSrc(), load.getDst(), false});
     }
+    if (auto copy = dyn_cast<hivm::CopyOp>(op);
+        copy && isLocal(copy.getSrc()) && isMatrixInL1(copy.getDst()) && !copy.getPadModeAttr())
+      return transfers.push_back({copy.getDst(), copy.getSrc(), true});
+    // The engine splits a matrix evenly. Whatever else it writes, both cores get.
+    if (auto fixpipe = dyn_cast<hivm::FixpipeOp>(op);
+        fixpipe && isLocal(fixpipe.getDst()) && !fixpipe.getUnitFlagModeAttr() && fixpipe.getSrc().getType().hasStaticShape() &&
+        fixpipe.getDmaMode() == hivm::FixpipeDMAMode::NZ2ND &&
+        fixpipe.getDst().getType().getRank() == 2 && fixpipe.getDst().getType().hasStaticShape())
+      return;
     auto isOutside = [&](Value operand) {
       return isa<BaseMemRefType>(operand.getType()) && !isLocal(operand);
     };
+    if (isa<hivm::FixpipeOp>(op))
+      hasOtherEffects |= isLocal(op->getOperand(1)) && op->hasAttr("unit_flag_mode");
+    else
+      hasOtherEffects |= coreOf(op) == CoreKind::Cube && llvm::any_of(op->getOperands(), isLocal);
     hasOtherEffects |= coreOf(op) == CoreKind::Vector &&
                        (isa<hivm::DebugOp>(op) || llvm::any_of(op->getOperands(), isOutside));
     if (auto structured = dyn_cast<linalg::LinalgOp>(op))

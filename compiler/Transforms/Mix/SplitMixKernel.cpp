@@ -91,6 +91,17 @@ LogicalResult keepOnly(func::FuncOp half, CoreKind core) {
   }));
 }
 
+void spellAtomicMode(hivm::FixpipeOp fixpipe) {
+  auto kind = dyn_cast_if_present<hivm::AtomicKindAttr>(fixpipe->removeAttr(atomicAttrName));
+  if (!kind)
+    return;
+  ImplicitLocOpBuilder b(fixpipe.getLoc(), fixpipe);
+  auto type = TypeAttr::get(getElementTypeOrSelf(fixpipe.getDst()));
+  b.create<hivm::SetAtomicOp>(kind, type);
+  b.setInsertionPointAfter(fixpipe);
+  b.create<hivm::SetAtomicOp>(b.getAttr<hivm::AtomicKindAttr>(hivm::AtomicKind::NONE), type);
+}
+
 struct SplitMixKernel : impl::SplitMixKernelBase<SplitMixKernel> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -106,6 +117,7 @@ struct SplitMixKernel : impl::SplitMixKernelBase<SplitMixKernel> {
       function.eraseBody();
       function.setPrivate();
     }
+    module.walk(spellAtomicMode);
   }
 
   LogicalResult addHalf(func::FuncOp function, CoreKind core) {

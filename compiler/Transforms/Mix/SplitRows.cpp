@@ -29,8 +29,11 @@ public:
         view.setStaticOutputShape(view.getType().getShape());
       else if (isa<hivm::LoadOp>(op))
         narrowGlobal(op->getOpOperand(0), op->getOperand(1));
-      else if (isa<hivm::StoreOp>(op))
+      else if (isa<hivm::StoreOp>(op) ||
+               (isa<hivm::CopyOp>(op) && hivm::spaceOf(op->getOperand(1).getType()) == Space::L1))
         narrowGlobal(op->getOpOperand(1), op->getOperand(0));
+      else if (auto fixpipe = dyn_cast<hivm::FixpipeOp>(op))
+        deliverToAll(fixpipe);
       else if (auto index = dyn_cast<linalg::IndexOp>(op))
         shiftIndex(index);
     });
@@ -68,6 +71,14 @@ private:
     offsets[0] = firstRow(local);
     global.set(b.create<memref::SubViewOp>(global.get(), offsets, sizes,
                                            arrays::Extents(sizes.size(), b.getIndexAttr(1))));
+  }
+
+  void deliverToAll(hivm::FixpipeOp fixpipe) {
+    if (hivm::spaceOf(fixpipe.getDst().getType()) != Space::UB)
+      return;
+    if (split.contains(fixpipe.getDst()))
+      return fixpipe.setDualDstMode(hivm::FixpipeDualDstMode::ROW_SPLIT);
+    cast<hivm::FixpipeOp>(b.clone(*fixpipe)).setSubBlockIdx(hivm::FixpipeSubBlock::SUB_BLOCK_1);
   }
 
   void shiftIndex(linalg::IndexOp index) {

@@ -4,6 +4,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Schedule/Launch.h"
 #include "compiler/Transforms/Schedule/VectorKernel.h"
+#include "compiler/Transforms/Sync/UnitFlags.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -37,7 +38,7 @@ public:
   void launch(StringRef name) {
     Index items = b.product({product.batch(), b.index(tiling.splits), rowTiles, columnTiles});
     Index blocks = b.max(b.index(1), b.min(items, b.index(target.cubeCores)));
-    if (product.epilogue)
+    if (product.epilogue && tiling.ubSlots == 0)
       workspace = GmView::allocate(b, product.stored,
                                    {b.index(target.cubeCores), b.index(workspaceSlots),
                                     b.index(tiling.m), b.index(tiling.n)});
@@ -113,17 +114,21 @@ private:
     Value sum = allocate({tiling.n / fractalRows, tiling.m / fractalRows, fractalRows, fractalRows},
                          product.accumulator, Space::L0C, tiling.twoAccumulators);
     Value bias = loadBias(columns);
-    b.loop(split, b.ceilDiv(product.k(), b.index(tiling.k)), b.index(tiling.splits),
-           [&](Index part) {
+    Index parts = b.ceilDiv(product.k(), b.index(tiling.k)), step = b.index(tiling.splits);
+    b.loop(split, parts, step, [&](Index part) {
              Range depth = range(part, tiling.k, product.k());
              auto [a, aTransposed] = loadFactor(product.a, batch, rows, depth, tiling.m, tiling.k);
              auto [other, bTransposed] =
                  loadFactor(product.b, batch, depth, columns, tiling.k, tiling.n);
+             Value isLast = tiling.unitFlags ? b.equal(b.min(b.add(part, step), parts), parts) : Value();
              auto mmad =
                  b.create<hivm::MmadL1Op>(a, other, b.equal(part, split), b.value(rows.size),
                                           b.value(depth.size), b.value(columns.size), sum, bias);
              mmad.setATranspose(aTransposed);
              mmad.setBTranspose(bTransposed);
+             mmad.setEnable_HF32(product.hf32);
+             if (isLast)
+               sync::raiseUnitFlagsIf(mmad, isLast);
            });
     if (product.epilogue)
       return handOver(sum, item, batch, rows, columns);
@@ -131,14 +136,26 @@ private:
     drain(sum, markDisjoint(matrix(product.c, slice, rows, columns, false)));
   }
 
-  void drain(Value sum, Value destination) {
+  hivm::FixpipeOp drain(Value sum, Value destination) {
     auto fixpipe = b.create<hivm::FixpipeOp>(sum, destination);
     if (product.relu)
       fixpipe.setPreRelu(hivm::FixpipePreReluMode::NORMAL_RELU);
+    if (tiling.unitFlags)
+      sync::lowerUnitFlags(fixpipe);
+    return fixpipe;
   }
 
-  /// Passes a tile through the workspace to the block's vector cores, which share its rows.
-  void handOver(Value sum, Index item, Index batch, Range rows, Range columns) {
+  /// Gives each vector core its share of the rows of a whole tile, padding included.
+  GmView sendToUB(Value sum) {
+    int64_t cores = target.vectorCoresPerBlock();
+    Value share = allocate({tiling.m / cores, tiling.n}, product.stored, Space::UB, tiling.ubSlots > 1);
+    hivm::FixpipeOp fixpipe = drain(sum, share);
+    if (cores > 1)
+      fixpipe.setDualDstMode(hivm::FixpipeDualDstMode::ROW_SPLIT);
+    return GmView::rowMajor(b, share, {b.index(tiling.m / cores), b.index(tiling.n)});
+  }
+
+  GmView sendToWorkspace(Value sum, Index item, Range rows, Range columns) {
     Index zero = b.index(0), one = b.index(1);
     Index slotNumber =
         b.create<arith::RemUIOp>(b.value(b.div(item, identify<hivm::GetBlockNumOp>(b))),
@@ -149,14 +166,21 @@ private:
                              {one, one, rows.size, columns.size})
                       .without(llvm::SmallBitVector(4).set(0, 2));
     drain(sum, slot.toMemRef(b));
+    return slot;
+  }
 
+  /// Passes a tile to the block's vector cores, which share its rows.
+  void handOver(Value sum, Index item, Index batch, Range rows, Range columns) {
+    Index zero = b.index(0), one = b.index(1);
+    bool isDirect = tiling.ubSlots != 0;
+    GmView slot = isDirect ? sendToUB(sum) : sendToWorkspace(sum, item, rows, columns);
     Index share = b.index(tiling.m / target.vectorCoresPerBlock());
     Index first = b.min(rows.size, b.mul(identify<hivm::GetSubBlockIdxOp>(b), share));
     Index count = b.min(share, b.sub(rows.size, first));
     TiledKernel part =
         epilogueOfTile(b, *product.epilogue, {batch, b.add(rows.first, first), columns.first},
                        {one, count, columns.size});
-    part.steps.front().transfer.view = slot.slice(b, {first, zero}, {count, columns.size});
+    part.steps.front().transfer.view = slot.slice(b, {isDirect ? zero : first, zero}, {count, columns.size});
     buildVectorLoops(b, part, tiling.epilogue, target);
   }
 

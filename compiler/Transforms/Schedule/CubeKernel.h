@@ -11,10 +11,11 @@ struct Product {
   mlir::Type accumulator;
   std::optional<GmView> bias; ///< One row.
   bool relu = false;
-  /// What the vector cores make of each tile of c, which then passes through the workspace alone.
+  bool hf32 = false;
+  /// What the vector cores make of each tile of c, which then goes nowhere else.
   /// Its axes are 0 to 2, and its first step loads the tile.
   std::optional<TiledKernel> epilogue;
-  mlir::Type stored; ///< The tile's type in the workspace.
+  mlir::Type stored; ///< The tile's type as it is handed over.
 
   GmView::Index batch() const { return a.dims[0].size; }
   GmView::Index m() const { return a.dims[1].size; }
@@ -36,6 +37,10 @@ struct CubeTiling {
   unsigned splits = 1;
   bool twoFactorTiles = true;
   bool twoAccumulators = false;
+  /// Whether unit flags let a fixpipe overlap the products before and after it.
+  bool unitFlags = false;
+  /// The tiles that may wait in UB for the epilogue. With none, they wait in the workspace.
+  int64_t ubSlots = 0;
   Tiling epilogue;
 };
 

@@ -1,5 +1,6 @@
 #include "compiler/Transforms/Schedule/Matmul.h"
 
+#include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HIVM/Dialect.h"
 #include "compiler/Transforms/Schedule/Epilogue.h"
 #include "compiler/Transforms/Schedule/VectorKernel.h"
@@ -30,7 +31,7 @@ public:
         n(nominal(product.n())), k(nominal(product.k())),
         batch(getConstantIntValue(product.batch()).value_or(1)),
         splittable(getConstantIntValue(product.k()).has_value()),
-        aTransposed(isTransposed(product.a)), bTransposed(isTransposed(product.b)) {}
+        aTransposed(isTransposed(product.a)), bTransposed(isTransposed(product.b)), hf32(product.hf32) {}
 
   /// The tilings that fit, with their cycles.
   SmallVector<std::pair<double, CubeTiling>> tilings(bool maySplit) const {
@@ -94,7 +95,7 @@ private:
     int64_t rows = std::min(tiling.m, m), columns = std::min(tiling.n, n),
             depth = std::min(tiling.k, k);
     int64_t part = std::min(depth, mmadPartDepth(target, type, rows, columns));
-    double multiply = std::max(mmadCost(target, type, false, rows, part, columns).cycles,
+    double multiply = std::max(mmadCost(target, type, hf32, rows, part, columns).cycles,
                                mmadLoadCost(target, type, rows, part, columns).cycles) *
                       depth / part;
     // Short rows waste most of each request.
@@ -123,7 +124,7 @@ private:
   const Target &target;
   DType type;
   int64_t m, n, k, batch;
-  bool splittable, aTransposed, bTransposed;
+  bool splittable, aTransposed, bTransposed, hf32;
 };
 
 class MatmulScheduler {
@@ -135,7 +136,8 @@ public:
     Product plain{.a = factor(homes, 0),
                   .b = factor(homes, 1),
                   .c = withBatch(result),
-                  .accumulator = result.element()};
+                  .accumulator = result.element(),
+.hf32 = arrays::asksForHF32(op)};
     if (!isConstantIntValue(plain.c.dims[2].stride, 1))
       return op.emitOpError("cannot write a product whose rows are not dense");
     require(b.equal(plain.k(), plain.b.dims[1].size), "the factors' depths do not agree");
@@ -245,19 +247,38 @@ private:
     return true;
   }
 
-  bool tileEpilogue(const Product &product, CubeTiling &tiling) {
+  bool tileEpilogue(const Product &product, CubeTiling &tiling, double tileCycles) {
     Index zero = b.index(0);
     TiledKernel part = epilogueOfTile(
         b, *product.epilogue, {zero, zero, zero},
         {b.index(1), b.index(tiling.m / target.vectorCoresPerBlock()), b.index(tiling.n)});
     Target oneCore = target;
     oneCore.vectorCores = 1;
-    SmallVector<Tiling> tilings =
-        shortlistTilings(part, oneCore, target.memory(Space::UB).bytes * 3 / 4);
-    if (tilings.empty())
-      return false;
-    tiling.epilogue = tilings.front();
-    return true;
+    auto room = static_cast<int64_t>(target.memory(Space::UB).bytes);
+    int64_t share = tiling.m / target.vectorCoresPerBlock() * tiling.n *
+                    product.stored.getIntOrFloatBitWidth() / 8;
+    int64_t slots = !target.hasPath(Space::L0C, Space::UB) ? 0 : tuner.multiBuffers() ? 2 : 1;
+    // The tiles that wait leave the epilogue at least a third of UB.
+    bool isTiled = false;
+    for (slots = std::min(slots, room * 2 / 3 / share); slots >= (isTiled ? 1 : 0); --slots) {
+      SmallVector<Tiling> tilings = shortlistTilings(part, oneCore, (room - slots * share) * 3 / 4);
+      // An epilogue that is over long before the next tile comes has better use for a second slot.
+      if (tilings.empty() || (isTiled && 2 * tilings.front().estimate > tileCycles))
+        continue;
+      tiling.ubSlots = slots;
+      tiling.epilogue = tilings.front();
+      isTiled = true;
+    }
+    return isTiled;
+  }
+
+  /// A fixpipe must take just what the products wrote, and one to UB takes the padding too.
+  static bool gainsFromUnitFlags(const Product &product, const CubeTiling &tiling) {
+    auto isWhole = [](Index extent, int64_t size) {
+      return getConstantIntValue(extent).value_or(1) % size == 0;
+    };
+    return !tiling.twoAccumulators &&
+           (tiling.ubSlots == 0 || (isWhole(product.m(), tiling.m) && isWhole(product.n(), tiling.n)));
   }
 
   void addCandidates(SmallVector<Candidate> &candidates, const Product &product,
@@ -266,10 +287,12 @@ private:
     auto ranked = model.tilings(maySplit);
     ranked.truncate(std::min(ranked.size(), shortlistLength));
     for (auto [cycles, tiling] : ranked) {
-      if (product.epilogue && !tileEpilogue(product, tiling))
+      int64_t rounds = llvm::divideCeilSigned(model.tileCount(tiling), int64_t{target.cubeCores});
+      if (product.epilogue && !tileEpilogue(product, tiling, cycles / double(rounds)))
         continue;
       tiling.twoFactorTiles = tuner.multiBuffers();
       tiling.twoAccumulators &= tuner.multiBuffers();
+      tiling.unitFlags = tuner.multiBuffers() && gainsFromUnitFlags(product, tiling);
       Product written = product;
       if (tiling.splits > 1)
         written.c = GmView::allocate(
@@ -279,7 +302,7 @@ private:
           .description = describe(product, tiling, reader.has_value()),
           .estimate = cycles,
           .instructions = model.instructions(tiling),
-          .rounds = llvm::divideCeilSigned(model.tileCount(tiling), int64_t{target.cubeCores}),
+          .rounds = rounds,
           .build = [this, written, chosen = tiling](IndexMath &into) {
             into.setLoc(op.getLoc());
             launchCubeKernel(into, tuner.nextName(), written, chosen, target);
@@ -298,6 +321,7 @@ private:
     text += product.bias ? ", with bias" : "";
     text += product.relu ? ", with ReLU" : "";
     text += product.epilogue ? ", the rest on the block's vector cores" : "";
+    text += tiling.ubSlots != 0 ? " straight from L0C" : "";
     return text + (readerApart ? ", the rest in a kernel of its own" : "");
   }
 

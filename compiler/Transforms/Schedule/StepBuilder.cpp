@@ -197,6 +197,11 @@ void StepBuilder::load(const Step &step) {
     return;
   const Transfer &from = step.transfer;
   SmallVector<unsigned> order = axesIn(step.axes);
+  // What the cube core has handed over directly is used where it lies.
+  if (hivm::spaceOf(from.view.base.getType()) == Space::UB) {
+    buffers[step.outputs[0]] = gmTile(from);
+    return;
+  }
   Value buffer = allocate(from.view.element(), from.isTransposed() ? from.axisOfDim : order);
   b.create<hivm::LoadOp>(gmTile(from), buffer);
   buffer = flipped(buffer, from);

@@ -40,7 +40,7 @@ bool isVariable(Value memref) {
 bool isCubeWork(Operation *op) {
   return touchesBuffers(op) &&
          (touches(op, Space::L0C) || (touches(op, Space::L1) && !touches(op, Space::UB)) ||
-          isa<hivm::L12UBOp>(op));
+          hivm::spaceOf(op->getOperand(0).getType()) == Space::L1);
 }
 
 /// Whether the results of an op may decide what the cube core does.
@@ -115,7 +115,8 @@ void KernelModel::setRules(const Target &target) {
   bool cube = cubeOnly, vector = false;
   function.walk([&](Operation *op) {
     cube |= isCubeWork(op);
-    vector |= touchesBuffers(op) && !isCubeWork(op) && touches(op, Space::UB);
+    vector |= touchesBuffers(op) && !isCubeWork(op) &&
+              (touches(op, Space::UB) || hivm::runsInThread(op));
   });
   vector = !cube || (vector && !cubeOnly);
   // The device library uses the last id of a pair inside its routines.
@@ -256,7 +257,8 @@ std::optional<Given> KernelModel::readGiven(Operation *op) {
                                 : Given{SyncKind::Barrier, laneOf(*pipe), laneOf(*pipe), {}};
   if (auto mmad = dyn_cast<hivm::MmadL1Op>(op)) {
     // It uses the first two ids from M to MTE1 itself, and those that it is given.
-    idsOf(Pipe::M, Pipe::MTE1) &= ~3u;
+    if (touches(op, Space::L1))
+      idsOf(Pipe::M, Pipe::MTE1) &= ~3u;
     for (auto [index, id] : llvm::enumerate(mmad.getSyncRelatedArgs()))
       if (index > 4)
         reserve(idsOf(Pipe::M, Pipe::MTE1), id);

@@ -184,7 +184,7 @@ void sync::orderPipes(func::FuncOp function, bool barrierAll, bool loopsRun) {
 }
 
 void buildSyncPipeline(OpPassManager &manager) {
-  manager.addNestedPass<func::FuncOp>(createGraphSyncSolver());
+  manager.addNestedPass<func::FuncOp>(createGraphSyncSolver({.enableUnitFlag = true}));
   manager.addNestedPass<func::FuncOp>(createCSEPass());
 }
 
