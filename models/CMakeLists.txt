@@ -1,5 +1,9 @@
 foothill_library(FoothillModels FOLDERS . LINK tomlplusplus::tomlplusplus
                                               nlohmann_json::nlohmann_json)
+# One file uses Eigen, and nothing that links the library needs it.
+set_source_files_properties(
+  fit/LeastSquares.cpp PROPERTIES INCLUDE_DIRECTORIES
+  $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # The target files are built in, as rows of {name, text}.
 file(GLOB families CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} targets/*.toml)

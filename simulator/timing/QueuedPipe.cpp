@@ -3,7 +3,6 @@
 #include "models/CostParameters.h"
 #include "simulator/timing/Chip.h"
 
-#include <cmath>
 #include <utility>
 
 namespace foothill {
@@ -144,12 +143,14 @@ bool QueuedPipe::transfer(const TimedInstruction &part) {
     Cycles taken = request(address, length, part.kind == Kind::Write);
     uint64_t bytes = burst.rows * length;
     Cycles portCycles = static_cast<double>(part.cycles) * bytes / gm.bytes();
-    Cycles requestCycles =
-        burst.requests * std::lerp(costs.hitRequestCycles, missCycles, burst.missShare);
+    Cycles hits = burst.requests * (1 - burst.missShare) * costs.hitRequestCycles;
+    Cycles misses = burst.requests * burst.missShare *
+                    (missCycles + costs.loadedRequestCycles * burst.congestion);
     if (part.kind == Kind::Read)
-      freeAt = core.chip.l2.owners.acquire(address, core.index, freeAt,
-                                           requestCycles * costs.sameLineShare);
-    freeAt = std::max(freeAt + std::max(portCycles, requestCycles), taken);
+      freeAt = core.chip.l2.owners.acquire(
+          address, core.index, freeAt,
+          hits * costs.sameLineHitShare + misses * costs.sameLineMissShare);
+    freeAt = std::max(freeAt + std::max(portCycles, hits + misses), taken);
     arrival = std::max(arrival, freeAt + burst.latency);
     bytesMoved += bytes;
   }

@@ -3,8 +3,6 @@
 #include "models/Cost.h"
 #include "models/CostParameters.h"
 
-#include <cmath>
-
 namespace foothill {
 namespace {
 
@@ -64,9 +62,12 @@ void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &d
   delay = std::max(delay, toTime(served - start));
 
   burst.latency = payload.is_write() ? costs.writeLatency : costs.hitLatency;
-  // A busy memory has a queue at some channel, and a transfer ends with its slowest request.
+  // Bursts queue here as at one server. A real memory has many channels, and queues grow at some of
+  // them well before all are busy.
+  double load = memory->load();
+  burst.congestion = load * load * load;
   if (traffic.missed != 0)
-    burst.latency = costs.missLatency + costs.loadedLatency * std::pow(memory->load(), 2);
+    burst.latency = costs.missLatency + costs.loadedLatency * burst.congestion;
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 

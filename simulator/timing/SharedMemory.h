@@ -21,6 +21,7 @@ struct Burst : tlm::tlm_extension<Burst> {
   // The response.
   uint64_t requests = 0;
   double missShare = 0;
+  double congestion = 0; ///< From 0 while memory is idle to 1 while it is fully busy.
   Cycles latency = 0;
 
   tlm_extension_base *clone() const override { return new Burst(*this); }

@@ -9,10 +9,10 @@ import pytest
 sys.path.append(str(Path(__file__).parents[1] / "validation"))
 
 import kernels
-from rows import ROWS
+import row_kernels
+from rows import ROW
 from validate import simulate
 
-ROW = {row.number: row for row in ROWS}
 
 
 def add_graph(rows, columns):
@@ -40,7 +40,7 @@ def scaled_target(foothill, key, factor):
 
 def test_the_compiled_add_is_near_the_device_and_its_bound(foothill):
     report = timed(foothill, add_graph(8192, 8192))
-    assert report["time_us"] == pytest.approx(ROW[5].device_us, rel=0.2)
+    assert report["time_us"] == pytest.approx(ROW["BP-5"].device_us, rel=0.2)
     assert report["bound"]["limit"] == "memory"
     assert report["bound"]["time_us"] <= report["time_us"] <= 1.15 * report["bound"]["time_us"]
     assert report["gm"]["read_bytes"] == 2 * report["gm"]["written_bytes"] == 4 * 8192 * 8192
@@ -54,7 +54,7 @@ def test_halving_memory_bandwidth_doubles_a_streaming_kernel(foothill):
 
 def test_halving_l2_bandwidth_slows_only_what_hits(foothill):
     target = scaled_target(foothill, "l2_gb_per_s", 0.5)
-    streaming, reusing = ROW[64], ROW[77]
+    streaming, reusing = ROW["BP-64"], ROW["BP-77"]
     assert simulate(streaming, target) == pytest.approx(simulate(streaming), rel=0.01)
     assert simulate(reusing, target) > 1.3 * simulate(reusing)
 
@@ -70,9 +70,32 @@ def test_double_buffering_overlaps_the_pipes(foothill):
     assert on["pipes"]["MTE2"]["busy_cycles"] / 2 > 0.9 * on["cycles"]
 
 
-@pytest.mark.parametrize("number", [2, 5, 7, 22, 31, 77, 79, 92, 94])
-def test_published_tilings_are_near_their_devices(number):
-    assert simulate(ROW[number]) == pytest.approx(ROW[number].device_us, rel=0.1)
+@pytest.mark.parametrize(
+    "name",
+    [f"BP-{number}" for number in (2, 5, 7, 10, 22, 31, 43, 52, 77, 79, 88, 92, 94)]
+    + ["VT-7", "VT-14", "VT-19", "PK-4", "PK-7"],
+)
+def test_published_tilings_are_near_their_devices(name):
+    assert simulate(ROW[name]) == pytest.approx(ROW[name].device_us, rel=0.1)
+
+
+def test_a_warm_run_finds_its_inputs_in_l2(foothill):
+    source = add_graph(2048, 4096)
+    cold, warm = timed(foothill, source), timed(foothill, source, "--warm")
+    assert (cold["bound"]["limit"], warm["bound"]["limit"]) == ("memory", "L2")
+    assert warm["cycles"] < 0.6 * cold["cycles"]
+    assert warm["gm"] == cold["gm"]
+
+
+def test_a_core_pauses_between_its_blocks(foothill):
+    def cycles(blocks, pause):
+        target = foothill.folder / "pausing.toml"
+        target.write_text(f'base = "Ascend310B1"\nlaunch.next_block_cycles = {pause}\n')
+        kernel = str(row_kernels.add_by_rows(blocks))
+        return foothill.check(kernel, "--blocks", blocks, "--target", target).report["cycles"]
+
+    assert cycles(1, 30_000) == cycles(1, 20_000)
+    assert cycles(4, 30_000) - cycles(4, 20_000) == pytest.approx(30_000, abs=100)
 
 
 def test_the_validation_add_is_right_and_race_free(foothill):

@@ -71,9 +71,18 @@ def in_list(*sizes: Size) -> str:
     return ", ".join(size.name if isinstance(size, Index) else str(size) for size in sizes)
 
 
+@dataclass(frozen=True)
+class Scalar:
+    name: str
+    type: str = "f32"
+
+
 class Kernel:
-    def __init__(self, blocks: int) -> None:
+    def __init__(self, blocks: int, half: str = "") -> None:
+        """`half` is "AIC" or "AIV" for a part of a mixed kernel."""
         self.blocks = blocks
+        self.half = half
+        self.companions: list[object] = []  # Further functions of its module.
         self.arguments: list[Buffer] = []
         self.constants: dict[int, Index] = {}
         self.lines: list[str] = []
@@ -83,9 +92,35 @@ class Kernel:
     def __str__(self) -> str:
         arguments = ", ".join(map(str, self.arguments))
         attributes = "hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>"
+        name = "kernel"
+        if self.half:
+            name += f"_mix_{self.half.lower()}"
+            attributes += f", hivm.func_core_type = #hivm.func_core_type<{self.half}>"
+            attributes += ", hivm.part_of_mix"
         constants = [f"{c.name} = arith.constant {v} : index" for v, c in self.constants.items()]
         body = "\n  ".join([*constants, *self.lines, "return"])
-        return f"func.func @kernel({arguments}) attributes {{{attributes}}} {{\n  {body}\n}}\n"
+        function = f"func.func @{name}({arguments}) attributes {{{attributes}}} {{\n  {body}\n}}\n"
+        return "".join([function, *map(str, self.companions)])
+
+    def vector_half(self) -> Kernel:
+        """The other part of a mixed kernel, with the arguments that this one has so far."""
+        other = Kernel(self.blocks, "AIV")
+        other.arguments = self.arguments
+        self.companions.append(other)
+        return other
+
+    def sub_block(self) -> Index:
+        number = self.value("hivm.hir.get_sub_block_idx -> i64")
+        return self.index(f"arith.index_cast {number} : i64 to index")
+
+    def scalar(self, op: str, *operands: Scalar | float) -> Scalar:
+        names = ", ".join(self.operand(operand).name for operand in operands)
+        return Scalar(self.value(f"{op} {names} : f32"))
+
+    def operand(self, value: Buffer | Scalar | float) -> Buffer | Scalar:
+        if isinstance(value, Buffer | Scalar):
+            return value
+        return Scalar(self.value(f"arith.constant {value:e} : f32"))
 
     def value(self, op: str) -> str:
         name = f"%v{len(self.lines)}"
@@ -104,8 +139,8 @@ class Kernel:
     def i64(self, size: Size) -> str:
         return self.value(f"arith.index_cast {self.ssa(size)} : index to i64")
 
-    def argument(self, *shape: int) -> Buffer:
-        self.arguments.append(Buffer(f"%arg{len(self.arguments)}", "f16", "gm", str(prod(shape))))
+    def argument(self, *shape: int, element: str = "f16") -> Buffer:
+        self.arguments.append(Buffer(f"%arg{len(self.arguments)}", element, "gm", str(prod(shape))))
         return self.arguments[-1]
 
     def local(self, space: str, address: Size, *shape: int, element: str = "f16") -> Buffer:
@@ -145,10 +180,16 @@ class Kernel:
         self.lines.append("}")
 
     def op(
-        self, name: str, inputs: Sequence[Buffer], output: Buffer, before: str = "", after: str = ""
+        self,
+        name: str,
+        inputs: Sequence[Buffer | Scalar | float],
+        output: Buffer,
+        before: str = "",
+        after: str = "",
     ) -> None:
-        names = ", ".join(buffer.name for buffer in inputs)
-        types = ", ".join(buffer.type for buffer in inputs)
+        operands = [self.operand(value) for value in inputs]
+        names = ", ".join(operand.name for operand in operands)
+        types = ", ".join(operand.type for operand in operands)
         self.lines.append(f"hivm.hir.{name} {before} ins({names} : {types}) outs({output}) {after}")
 
     def load(self, source: Buffer, tile: Buffer, bypass_l2: bool = False) -> None:
@@ -157,6 +198,17 @@ class Kernel:
             self.op("nd2nz", [source], tile, before=f"{{{', '.join(['dst_continuous', *hints])}}}")
         else:
             self.op("load", [source], tile, after=f"{{{', '.join(hints)}}}")
+
+    def barrier(self, pipe: str) -> None:
+        self.lines.append(f"hivm.hir.pipe_barrier[<PIPE_{pipe}>]")
+
+    def cross_flag(self, action: str, pipes: str, event: int) -> None:
+        """A flag between the cube core and both vector cores."""
+        source, sink = pipes.split()
+        core = "CUBE" if self.half == "AIC" else "VECTOR"
+        self.lines.append(
+            f"hivm.hir.sync_block_{action}[<{core}>, <PIPE_{source}>, <PIPE_{sink}>] flag = {event}"
+        )
 
     def flag(self, action: str, pipes: str, event: Size) -> None:
         """`pipes` is as in "MTE2 V"."""

@@ -1,4 +1,4 @@
-"""Kernels with the tilings of the vendor's best-practice samples. All are on f16 unless noted."""
+"""Adds and copies with published tilings. All are on f16 unless noted."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -90,7 +90,7 @@ def repeated_vadd(*addresses: int) -> Kernel:
     a, b, c = (k.local("ub", address, 4096, element="f32") for address in addresses)
     with k.loop(0, 1000):
         k.op("vadd", [a, b], c)
-        k.lines.append("hivm.hir.pipe_barrier[<PIPE_V>]")
+        k.barrier("V")
     return k
 
 
@@ -175,67 +175,24 @@ class Reader:
         return k
 
 
-def matmul(
-    core: tuple[int, int],
-    base: tuple[int, int],
-    depths: tuple[int, int] = (64, 64),
-    slots: int = 1,
-    rounds: int = 1,
-    unit_flag: bool = False,
-    columns: int = SIDE,
-) -> Kernel:
-    """A times B transposed. A block makes a `core` of the result in each round, in tiles of `base`.
+def stream_to_l1(blocks: int, span: int) -> Kernel:
+    """Each block copies 1280 pieces of 256 KiB, going round `span` pieces of its own."""
+    k = Kernel(blocks)
+    piece = 128 * KIB
+    source, tile = k.argument(blocks * span, piece), k.local("cbuf", 0, piece)
+    with k.loop(0, 1280) as step:
+        k.op("load", [k.view(source, (k.block * span + step % span) * piece, [piece], [1])], tile)
+    return k
 
-    `depths` is how far along k one load of A and one of B reach, and `slots` is their buffer count.
-    """
-    (core_m, core_n), (base_m, base_n), (depth_a, depth_b) = core, base, depths
-    bands = SIDE // rounds // core_m
-    k = Kernel(bands * -(-columns // core_n))
-    a, b, c = (k.argument(SIDE, SIDE) for _ in range(3))
-    left = k.block // bands * core_n
-    right = (left + core_n).at_most(columns)
-    result = k.fractal("cc", 0, base_m, base_n)
-    mode = "unit_flag_mode([#hivm.unit_flag<ENABLED_WITH_UPDATE>])" if unit_flag else ""
 
-    def multiply(row: Index, column: Index, n: Index, depth: Index) -> None:
-        slot_a, slot_b = depth // depth_a % slots, depth // depth_b % slots + slots
-        start_a = slot_a * (2 * base_m * depth_a)
-        with k.when((depth % depth_a).equals(0)):
-            k.flag("wait", "MTE1 MTE2", slot_a)
-            source = k.view(a, row * SIDE + depth, [base_m, depth_a], [SIDE, 1])
-            k.load(source, k.fractal("cbuf", start_a, base_m, depth_a))
-        tile_a = k.fractal("cbuf", start_a + depth % depth_a * (2 * base_m), base_m, depth_b)
-        start_b = (slot_b - slots) * (2 * base_n * depth_b) + 256 * KIB
-        tile_b = k.fractal("cbuf", start_b, base_n, depth_b)
-        k.flag("wait", "MTE1 MTE2", slot_b)
-        k.load(k.view(b, column * SIDE + depth, [n, depth_b], [SIDE, 1]), tile_b)
-        k.order("MTE2 MTE1", slot_b)
-        extents = f"{depth.equals(0)}, {k.ssa(base_m)}, {k.ssa(depth_b)}, {n.name}"
-        k.lines.append(
-            f"hivm.hir.mmadL1 {{b_transpose}} ins({tile_a.name}, {tile_b.name}, {extents} : "
-            f"{tile_a.type}, {tile_b.type}, i1, index, index, index) outs({result}) {mode}"
-        )
-        k.flag("set", "MTE1 MTE2", slot_b)
-        with k.when(((depth + depth_b) % depth_a).equals(0)):
-            k.flag("set", "MTE1 MTE2", slot_a)
-
-    with (
-        k.free_slots("MTE1 MTE2", 2 * slots),
-        k.loop(k.block % bands * core_m, SIDE, SIDE // rounds) as top,
-        k.loop(left, right, base_n) as column,
-        k.loop(top, top + core_m, base_m) as row,
-    ):
-        n = (right - column).at_most(base_n)
-        with k.loop(0, SIDE, depth_b) as depth:
-            multiply(row, column, n, depth)
-        if not unit_flag:
-            k.order("M FIX")
-        modes = (
-            "{dma_mode = #hivm.dma_mode<nz2nd>, pre_quant = #hivm.fixpipe_pre_quant_mode<F322F16>}"
-        )
-        k.op(
-            "fixpipe", [result], k.view(c, row * SIDE + column, [base_m, n], [SIDE, 1]), modes, mode
-        )
-        if not unit_flag:
-            k.order("FIX M")
+def stream_both_ways() -> Kernel:
+    """One core loads and stores 5120 pieces of 64 KiB. As published, neither waits for the other."""
+    k = Kernel(1)
+    piece = 32 * KIB
+    x, z, tile = k.argument(5120, piece), k.argument(5120, piece), k.local("ub", 0, piece)
+    with k.loop(0, 5120 * piece, piece) as at:
+        k.load(k.view(x, at, [piece], [1]), tile)
+        k.barrier("MTE2")
+        k.op("store", [tile], k.view(z, at, [piece], [1]))
+        k.barrier("MTE3")
     return k

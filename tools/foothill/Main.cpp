@@ -17,6 +17,8 @@ ExitStatus dispatch(const Options &options) {
       return diffCommand(options);
     if (options.command == Command::Ops)
       return opsCommand();
+    if (options.command == Command::Calibrate)
+      return calibrateCommand(options);
     if (options.command == Command::Vf)
       return vfCommand(options);
     return options.command == Command::Targets ? targetsCommand(options) : runCommand(options);

@@ -174,6 +174,33 @@ void addRunOptions(Adder add, Options &options) {
             "Give up after so many. Default: " + std::to_string(simulation.maxInstructions));
 }
 
+void addCalibrationOptions(Adder add, Options &options) {
+  static constexpr std::string_view coldWarm[] = {"cold", "warm"};
+  CalibrationOptions &own = options.calibration;
+  CLI::Option *files = add.app.add_option("MEASUREMENTS", own.measurements,
+                                          "CSV files, and folders of the vendor's profiler");
+  add.text("--target", "NAME|FILE.toml", options.target, "The chip that was measured");
+  CLI::Option *output = add.text("-o,--output", "OUT.toml", options.output, "The fitted target");
+  add.text("--kernels", "DIR", own.kernels,
+           "Where the kernels are. Default: beside the measurements");
+  add.repeated("--hold", "KEY", own.held, "Leave a cost, or a whole section of them, as it is");
+  CLI::Option *cache = add.choice("--cache", own.warm, coldWarm,
+                                  "Whether L2 held what an earlier run left. Default: by the file");
+  CLI::Option *list =
+      add.flag("--list", [&] { own.list = true; }, "Show what the files hold, and fit nothing");
+  list->excludes(output, cache);
+  add.text("--emit-suite", "DIR", own.suite, "Write microbenchmarks to profile on a device")
+      ->excludes(files, output, list);
+}
+
+void requireCalibrationInput(const Options &options) {
+  const CalibrationOptions &own = options.calibration;
+  if (own.measurements.empty() && own.suite.empty())
+    throw CLI::ValidationError("calibrate", "name the measurements, or ask for --emit-suite DIR");
+  if (!own.measurements.empty() && !own.list && options.target.empty())
+    throw CLI::ValidationError("calibrate", "say which chip was measured with --target");
+}
+
 } // namespace
 
 std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
@@ -228,6 +255,9 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   command("ops", Command::Ops, "List the torch ops that can be compiled");
   // For the help alone: `main` hands this command to Python.
   app.add_subcommand("python", "Run a Python script that was written for an NPU");
+  addCalibrationOptions(
+      command("calibrate", Command::Calibrate, "Fit a target to times measured on a device"),
+      options);
 
   command("targets", Command::Targets, "List the chips, or show one as TOML")
       .text("TARGET", "", options.target, "A name or a TOML file");
@@ -238,6 +268,8 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
       std::cerr << app.help();
       return BadInput;
     }
+    if (options.command == Command::Calibrate)
+      requireCalibrationInput(options);
     if (options.command == Command::Compile && options.emit == Emit::Program &&
         options.output.empty())
       throw CLI::ValidationError(

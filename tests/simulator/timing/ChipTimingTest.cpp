@@ -99,7 +99,7 @@ TEST_F(ChipTimingTest, CoresThatReadTheSameLinesFallIntoSingleFile) {
                   })
         .cycles;
   };
-  double hold = tile / 512.0 * costs.vectorMissRequestCycles * costs.sameLineShare;
+  double hold = tile / 512.0 * costs.vectorMissRequestCycles * costs.sameLineMissShare;
   EXPECT_GT(reading(true), costs.launchCycles + 15 * hold);
   EXPECT_LT(reading(false), 0.7 * reading(true));
 }
