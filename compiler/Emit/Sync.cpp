@@ -3,6 +3,7 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Emit/Emitter.h"
+#include "simulator/program/Print.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -133,6 +134,23 @@ bool RoutineEmitter::emitSync(Operation *op) {
       refuse("cannot run on the host");
     set(op->getResult(0), code.identity(position));
   };
+  // Consecutive prints make one line. The last has the text around their values, the others none.
+  auto printLine = [&](hivm::DebugOp last, ArrayAttr pieces) {
+    Instruction line{.opcode = Opcode::Print};
+    hivm::DebugOp field = last;
+    for (auto [position, piece] : llvm::enumerate(pieces)) {
+      if (!isa<StringAttr>(piece) || (position > 0 && !field))
+        return refuse("needs strings in 'foothill.line', and a print for each gap between them");
+      if (position > 0) {
+        line.inputs.insert(line.inputs.begin(), get(field.getArg()));
+        line.text += printedValue;
+        field = dyn_cast_if_present<hivm::DebugOp>(field->getPrevNode());
+      }
+      line.text += cast<StringAttr>(piece).getValue();
+    }
+    if (!pieces.empty())
+      code.append(std::move(line));
+  };
   bool handled = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case<hivm::SetFlagOp, hivm::WaitFlagOp>([&](auto local) {
@@ -161,6 +179,8 @@ bool RoutineEmitter::emitSync(Operation *op) {
       .Case([&](hivm::GetSubBlockNumOp) { identify(3); })
       .Case([&](hivm::DCCIOp) { code.append({.opcode = Opcode::FlushCache}); })
       .Case([&](hivm::DebugOp debug) {
+        if (auto pieces = debug->getAttrOfType<ArrayAttr>("foothill.line"))
+          return printLine(debug, pieces);
         code.append({.opcode = debug.getDebugtype() == "assert" ? Opcode::Assert : Opcode::Print,
                      .inputs = {get(debug.getArg())},
                      .text = debug.getPrefix().str()});

@@ -4,6 +4,7 @@
 #include "simulator/execute/Support.h"
 #include "simulator/functional/Functional.h"
 #include "simulator/vf/Machine.h"
+#include "simulator/program/Print.h"
 
 #include <cstdio>
 
@@ -260,16 +261,19 @@ void Core::print(const Operation &operation) {
   constexpr int64_t mostShown = 256;
   if (!run.options.values || prints.size() > Run::mostPrints)
     return;
-  std::string line =
-      concat("[", Findings::coreName(operation.site), "] ", operation.instruction().text);
+  std::string line = concat("[", Findings::coreName(operation.site), "] ");
+  std::string_view text = operation.instruction().text;
   for (const View &view : operation.issued().inputs) {
+    const size_t place = text.find(printedValue);
+    const bool isLast = place == std::string_view::npos;
+    line += concat(text.substr(0, place), isLast ? " " : "", view.isView() ? "[" : "");
+    text.remove_prefix(isLast ? text.size() : place + 1);
     const int64_t count = view.elementCount();
-    line += view.isView() ? " [" : " ";
     for (int64_t index = 0; index < std::min(count, mostShown); ++index)
       line += concat(index == 0 ? "" : ", ", formatElement(view.type, elementOf(view, index)));
     line += concat(count > mostShown ? ", ..." : "", view.isView() ? "]" : "");
   }
-  prints.push_back(std::move(line));
+  prints.push_back(concat(line, text));
 }
 
 bool Core::holds(const Operation &operation) {

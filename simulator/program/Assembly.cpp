@@ -2,6 +2,7 @@
 
 #include "simulator/program/Modes.h"
 #include "simulator/program/VectorSteps.h"
+#include "simulator/program/Print.h"
 
 #include <bit>
 #include <iomanip>
@@ -102,6 +103,11 @@ private:
       out << " s" << instruction.target;
     if (!instruction.text.empty())
       out << ' ' << std::quoted(instruction.text);
+    std::string text = instruction.text;
+    for (size_t place; (place = text.find(printedValue)) != std::string::npos;)
+      text.replace(place, 1, "{}");
+    if (!text.empty())
+      out << ' ' << std::quoted(text);
     printOperands(" ", instruction.inputs);
     printOperands(" -> ", instruction.outputs);
     printOperands(" scratch ", instruction.scratch);
