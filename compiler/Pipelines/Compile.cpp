@@ -13,6 +13,7 @@
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
+#include "compiler/Pipelines/VectorsAndMemory.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/Passes.h"
@@ -71,9 +72,9 @@ LogicalResult attempt(ModuleOp module, function_ref<LogicalResult()> change) {
 }
 
 /// From DEVICE code on buffers to final HIVM.
-void buildDevicePipeline(OpPassManager &passes, bool multiBuffer) {
+void buildDevicePipeline(OpPassManager &passes, const CompileOptions &options, bool isTrial) {
   buildBufferLoweringPipeline(passes);
-  buildMemoryPipeline(passes, multiBuffer);
+  passes.addPass(createVectorsAndMemory(options, isTrial));
   buildMixPipeline(passes);
   buildSyncPipeline(passes);
 }
@@ -84,7 +85,7 @@ void buildGraphPipeline(OpPassManager &passes, const Target &target,
   auto price = [&](ModuleOp kernels, bool simulate) -> FailureOr<std::vector<uint64_t>> {
     if (failed(runPasses(kernels, [&](OpPassManager &rest) {
           rest.addPass(createCSEPass());
-          buildDevicePipeline(rest, options.multiBuffer);
+          buildDevicePipeline(rest, options, /*isTrial=*/true);
         })))
       return failure();
     return simulate ? simulatedCycles(kernels, target) : std::vector<uint64_t>();
@@ -123,7 +124,7 @@ LogicalResult lowerModule(ModuleOp module, const Target &target, const CompileOp
         buildTileEntryPipeline(passes, options.cvPipelining, handOff);
       else if (!scheduled)
         buildGraphPipeline(passes, chip, options);
-      buildDevicePipeline(passes, options.multiBuffer);
+      buildDevicePipeline(passes, options, /*isTrial=*/false);
     });
   };
   // A tile that is handed over directly takes room in UB, and cannot be done in bands.

@@ -15,6 +15,7 @@
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
+#include "compiler/Transforms/VF/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -31,6 +32,7 @@ void foothill::registerPasses() {
   registerCubePasses();
   registerMixPasses();
   registerLayoutPasses();
+  registerVFPasses();
   registerLegalizePasses();
   mlir::PassPipelineRegistration<>(
       "foothill-tile-entry", "Bufferizes a tile kernel",

@@ -1,2 +1,2 @@
 foothill_pass_folders()
-foothill_mlir_library(FoothillTransforms FOLDERS . LINK FoothillConversion)
+foothill_mlir_library(FoothillTransforms FOLDERS . LINK FoothillConversion FoothillCost)

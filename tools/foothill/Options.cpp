@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <thread>
 
 namespace foothill::cli {
@@ -26,6 +27,14 @@ double parsePercent(const std::string &option, const std::string &text) {
   auto [end, error] = std::from_chars(text.data(), last, value);
   if (error != std::errc() || end != last || !std::isfinite(value) || value < 0)
     throw CLI::ValidationError(option, "'" + text + "' is not a percentage, such as 2 or 0.5%");
+  return value;
+}
+
+double parseBound(const std::string &option, const std::string &text) {
+  double value = 0;
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < 0 || !std::isfinite(value))
+    throw CLI::ValidationError(option, "'" + text + "' is not a number of 0 or more");
   return value;
 }
 
@@ -109,9 +118,21 @@ void addCompilerOptions(Adder add, Options &options) {
              "Overlap transfers with work. Default: on");
   add.choice("--cv-pipelining", options.cvPipelining, offOn,
              "Overlap the cube and vector work of a tile kernel's loops. Default: on");
+  add.choice("--vf-fusion", options.vf.fusion, offOn,
+             "On the 950: let ops share a vector function and its loops. Default: on");
+  add.parsed(
+      "--vf-unroll", "auto|N",
+      [&](const std::string &given) {
+        options.vf.unroll = given == "auto" ? 0 : parseCount("--vf-unroll", given, 1, VfOptions::mostUnroll);
+      },
+      "On the 950: the unroll factor of innermost loops. Default: auto");
+  add.parsed(
+      "--vf-error-bound", "X",
+      [&](const std::string &given) { options.vf.errorBound = parseBound("--vf-error-bound", given); },
+      "On the 950: the relative error that a faster order may add to a sum. Default: 1e-4");
   add.flag(
       "--explain", [&] { options.explain = true; },
-      "Say what was fused, and why the tiles were chosen");
+      "Say what was fused, and why the tiles and loops were chosen");
 }
 
 void addLaunchOptions(Adder add, Options &options) {

@@ -50,9 +50,9 @@ Source::Source(const Options &options, std::optional<std::string_view> text) : o
 void Source::loadProgram(std::string_view bytes, const std::string &name) {
   stored = deserializeProgram(bytes, name);
   if (options.verify || options.explain || !options.fix.empty() || !options.multiBuffer ||
-      !options.cvPipelining || options.emit == Emit::HFusion || options.emit == Emit::HIVM)
+      !options.cvPipelining || options.vf != VfOptions() || options.emit == Emit::HFusion || options.emit == Emit::HIVM)
     throw InputError("this is a compiled Program; --verify, --explain, --fix, --multi-buffer, "
-                     "--cv-pipelining and "
+                     "--cv-pipelining, the --vf options and "
                      "--emit=hfusion|hivm need its source",
                      {name});
   if (!options.entry.empty() && options.entry != stored->name)
@@ -90,6 +90,7 @@ void Source::lower() {
   settings.until = options.emit == Emit::HFusion ? Stage::HFusion : Stage::HIVM;
   settings.multiBuffer = options.multiBuffer;
   settings.cvPipelining = options.cvPipelining;
+  settings.vf = options.vf;
   llvm::raw_string_ostream explanation(account);
   if (options.explain || !options.html.empty())
     settings.explain = &explanation;

@@ -7,6 +7,8 @@
 namespace mlir::hivm {
 
 inline constexpr StringLiteral vectorFunctionAttrName = "hivm.vector_function";
+/// On a call: pairs of operand positions, a source and a result whose buffers may have one address.
+inline constexpr StringLiteral inPlaceAttrName = "foothill.in_place";
 
 bool isVectorFunction(Operation *function);
 bool isVectorCall(Operation *op);

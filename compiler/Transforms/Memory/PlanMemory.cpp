@@ -6,6 +6,7 @@
 #include "compiler/Transforms/Memory/Coupled.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/Memory/Positions.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -68,8 +69,11 @@ public:
       Block *body = loopBodyAround(allocation);
       buffer.loop = body ? positions.of(body->getParentOp()) : buffer.live;
     }
-    function.walk([&](hivm::ElementwiseOpInterface op) {
-      relateOperands(op, !inPlaceAsISA || isInPlaceByISA(op));
+    function.walk([&](Operation *op) {
+      if (auto elementwise = dyn_cast<hivm::ElementwiseOpInterface>(op))
+        relateOperands(elementwise, !inPlaceAsISA || isInPlaceByISA(elementwise));
+      else if (auto pairs = op->getAttrOfType<DenseI32ArrayAttr>(hivm::inPlaceAttrName))
+        relateCallOperands(op, pairs);
     });
     return success();
   }
@@ -233,6 +237,19 @@ private:
           results[0] != sources[0] && problem.buffers[sources[0]].live.last == here &&
           problem.buffers[results[0]].live.first == here && llvm::all_of(op.getSrc(), allows))
         problem.inPlace.emplace_back(sources[0], results[0]);
+    }
+  }
+
+  void relateCallOperands(Operation *call, ArrayRef<int32_t> pairs) {
+    auto bufferAt = [&](unsigned position) {
+      return position < call->getNumOperands() ? indices.find(stripViews(call->getOperand(position))) : indices.end();
+    };
+    int here = positions.of(call).first;
+    for (; pairs.size() >= 2; pairs = pairs.drop_front(2)) {
+      auto source = bufferAt(pairs[0]), result = bufferAt(pairs[1]);
+      if (source != indices.end() && result != indices.end() && source != result &&
+          problem.buffers[source->second].live.last == here && problem.buffers[result->second].live.first == here)
+        problem.inPlace.emplace_back(source->second, result->second);
     }
   }
 
