@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS foothill foothill-opt EXPORT FoothillTargets DESTINATION bin)
+install(TARGETS bishengir-compile bishengir-opt DESTINATION compat)
 install(TARGETS FoothillC EXPORT FoothillTargets DESTINATION lib)
 install(DIRECTORY api/c/include/ DESTINATION include)
 
@@ -9,6 +10,13 @@ install(DIRECTORY api/c/include/ DESTINATION include)
 install(TARGETS FoothillAcl EXPORT FoothillTargets DESTINATION ascend/lib64)
 install(FILES ${PROJECT_BINARY_DIR}/ascend/lib64/libruntime.so DESTINATION ascend/lib64)
 install(DIRECTORY api/acl/include DESTINATION ascend)
+
+# What a plug-in for foothill-opt is built with.
+install(DIRECTORY compiler/Dialect ${PROJECT_BINARY_DIR}/generated/compiler/Dialect
+        DESTINATION include/foothill-ir/compiler FILES_MATCHING PATTERN *.h PATTERN *.h.inc)
+file(GLOB model_headers models/*.h models/*.def)
+install(FILES ${model_headers} DESTINATION include/foothill-ir/models)
+install(FILES cmake/FoothillPlugin.cmake DESTINATION lib/cmake/Foothill)
 
 install(EXPORT FoothillTargets NAMESPACE Foothill:: DESTINATION lib/cmake/Foothill)
 configure_package_config_file(cmake/FoothillConfig.cmake.in FoothillConfig.cmake

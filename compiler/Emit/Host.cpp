@@ -234,6 +234,9 @@ RoutineEmitter::Operands RoutineEmitter::launchEntry(func::FuncOp entry, ArrayRe
                             code.constant(hacc::blockDim(entry).value_or(1)), asked[0]),
                 code.max(asked[1], one), code.max(asked[2], one)};
   Reg blocks = code.mul(code.mul(grid[0], grid[1]), grid[2]);
+  if (auto most = entry->getAttrOfType<IntegerAttr>("foothill.most_blocks"))
+    blocks = code.apply(Function::Min, DType::I64,
+                        {blocks, code.constant(most.getValue().getSExtValue())});
   SmallVector<std::optional<size_t>> axes = gridAxes(entry);
   bool hasGrid = llvm::count(axes, std::nullopt) != std::ssize(axes);
 

@@ -41,18 +41,19 @@ Operation *countInVariable(arrays::Builder &b, func::FuncOp function) {
 void spellOut(hivm::MultiBufferCounterOp counter) {
   arrays::Builder b(counter.getLoc(), counter);
   scf::ForOp loop = outermostLoopOf(counter);
-  Operation *count = loop ? countByFormula(b, loop)
-                          : countInVariable(b, counter->getParentOfType<func::FuncOp>());
+  Operation *count =
+      loop ? countByFormula(b, loop) : countInVariable(b, counter->getParentOfType<func::FuncOp>());
   count->setAttr(iterationAttrName, b.getUnitAttr());
   counter->replaceAllUsesWith(count);
   counter.erase();
 }
 
 Value roundToWhole(arrays::Builder &b, Value value, Rounding rounding) {
-  constexpr std::pair<Rounding, StringLiteral> names[] = {
-      {Rounding::NearestEven, "roundeven"}, {Rounding::NearestAway, "round"},
-      {Rounding::Down, "floor"},            {Rounding::Up, "ceil"},
-      {Rounding::TowardZero, "trunc"}};
+  constexpr std::pair<Rounding, StringLiteral> names[] = {{Rounding::NearestEven, "roundeven"},
+                                                          {Rounding::NearestAway, "round"},
+                                                          {Rounding::Down, "floor"},
+                                                          {Rounding::Up, "ceil"},
+                                                          {Rounding::TowardZero, "trunc"}};
   for (auto [known, name] : names)
     if (known == rounding)
       return arrays::applyFunction(b, name, value);
@@ -63,7 +64,8 @@ Value roundToWhole(arrays::Builder &b, Value value, Rounding rounding) {
 Value convertByStockOps(arrays::Builder &b, ConvertOp op) {
   Value source = op.getSource();
   if (!isa<FloatType>(source.getType()) || op.getWrap() ||
-      (op.getType() != source.getType() && (!op.getType().isSignlessInteger() || op.getType().isInteger(1))))
+      (op.getType() != source.getType() &&
+       (!op.getType().isSignlessInteger() || op.getType().isInteger(1))))
     return nullptr;
   if (op.getType() == source.getType() || op.getRounding() != Rounding::TowardZero)
     source = roundToWhole(b, source, op.getRounding());

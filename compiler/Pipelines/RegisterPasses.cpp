@@ -6,6 +6,7 @@
 #include "compiler/Conversion/TritonToLinalg/Passes.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
+#include "compiler/Transforms/Compat/Passes.h"
 #include "compiler/Transforms/Cube/Passes.h"
 #include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Fusion/Passes.h"
@@ -33,6 +34,7 @@ void foothill::registerPasses() {
   registerMixPasses();
   registerLayoutPasses();
   registerVFPasses();
+  registerCompatPasses();
   registerLegalizePasses();
   mlir::PassPipelineRegistration<>(
       "foothill-tile-entry", "Bufferizes a tile kernel",

@@ -33,8 +33,8 @@ static bool belongsInTileKernel(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return call.getCallee().starts_with("triton_");
   if (isa<hfusion::PrintOp, hfusion::AssertOp, hfusion::BarrierOp, hfusion::AtomicCasOp,
-          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp>(op) || isIrregularAccess(op) ||
-      op->getName().getDialectNamespace() == "memref_ext")
+          hfusion::AtomicXchgOp, hfusion::AtomicRMWOp>(op) ||
+      isIrregularAccess(op) || op->getName().getDialectNamespace() == "memref_ext")
     return true;
   if (!isa_and_nonnull<hivm::HIVMDialect>(op->getDialect()))
     return false;

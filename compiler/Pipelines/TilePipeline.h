@@ -19,7 +19,8 @@ enum class HandOff : uint8_t {
 
 /// Turns the tile kernel that is a module's entry into DEVICE code on memrefs with address spaces.
 /// Takes a pass manager on the module.
-void buildTileEntryPipeline(mlir::OpPassManager &passes, bool cvPipelining = true, HandOff handOff = HandOff::Direct);
+void buildTileEntryPipeline(mlir::OpPassManager &passes, bool cvPipelining = true,
+                            HandOff handOff = HandOff::Direct);
 
 /// Turns what is left of linalg and hfusion in DEVICE functions into HIVM on aligned buffers of
 /// static size, ready for multi-buffering and memory planning. In HOST functions it only expands

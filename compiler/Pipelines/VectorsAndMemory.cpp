@@ -13,7 +13,8 @@ class VectorsAndMemory : public PassWrapper<VectorsAndMemory, OperationPass<Modu
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(VectorsAndMemory)
 
-  VectorsAndMemory(CompileOptions options, bool isTrial) : options(std::move(options)), isTrial(isTrial) {}
+  VectorsAndMemory(CompileOptions options, bool isTrial)
+      : options(std::move(options)), isTrial(isTrial) {}
 
   void getDependentDialects(DialectRegistry &registry) const override {
     OpPassManager passes(ModuleOp::getOperationName());
@@ -49,7 +50,8 @@ private:
 
   LogicalResult runWithVectors() {
     if (isTrial)
-      return success(succeeded(makeFunctions(options.vf, false, nullptr)) && succeeded(planMemory()));
+      return success(succeeded(makeFunctions(options.vf, false, nullptr)) &&
+                     succeeded(planMemory()));
     ModuleOp module = getOperation();
     OwningOpRef<ModuleOp> original = module.clone();
     VfOptions vf = options.vf;
@@ -61,14 +63,16 @@ private:
         if (attempt != 0 && options.explain)
           *options.explain << "those choices overflow UB, so the first guesses were taken\n";
         if (vf.fusion != options.vf.fusion)
-          emitRemark(module.getLoc(), "vector functions are not fused, as their buffers would overflow UB");
+          emitRemark(module.getLoc(),
+                     "vector functions are not fused, as their buffers would overflow UB");
         return success();
       }
       module.getBodyRegion().takeBody(OwningOpRef<ModuleOp>(original->clone())->getBodyRegion());
     }
     if (failed(planMemory()))
       return failure();
-    emitRemark(module.getLoc(), "vector ops stay tile ops, as the buffers of vector functions would overflow UB");
+    emitRemark(module.getLoc(),
+               "vector ops stay tile ops, as the buffers of vector functions would overflow UB");
     return success();
   }
 

@@ -178,10 +178,10 @@ std::optional<Values> ChipLowering::lower(Operation *chipOp) {
     return Values(chipOp->getNumResults());
   return TypeSwitch<Operation *, std::optional<Values>>(chipOp)
       .Case<SetFlagOp, WaitFlagOp, PipeBarrierOp, SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp,
-            GetBufOp, RlsBufOp, SetMaskNormOp, SetFFTSBaseAddrOp, SetCtrlOp, DCCIOp, DebugOp, InitDebugOp,
-            FinishDebugOp, AnchorOp, annotation::MarkOp, hfusion::PrintOp, hfusion::AssertOp,
-            hfusion::BarrierOp, cf::AssertOp, memref::DeallocOp, memref::AssumeAlignmentOp>(
-          [](Operation *) { return Values(); })
+            GetBufOp, RlsBufOp, SetMaskNormOp, SetFFTSBaseAddrOp, SetCtrlOp, DCCIOp, DebugOp,
+            InitDebugOp, FinishDebugOp, AnchorOp, annotation::MarkOp, hfusion::PrintOp,
+            hfusion::AssertOp, hfusion::BarrierOp, cf::AssertOp, memref::DeallocOp,
+            memref::AssumeAlignmentOp>([](Operation *) { return Values(); })
       .Case([&](GetBlockIdxOp) { return Values{ask("block")}; })
       .Case([&](GetBlockNumOp) { return Values{ask("blocks")}; })
       .Case([&](GetSubBlockIdxOp) { return Values{ask("subBlock")}; })
@@ -196,12 +196,8 @@ std::optional<Values> ChipLowering::lower(Operation *chipOp) {
         return Values{b.create<memref::AllocOp>(op.getType(), op.getDynamicSizes())};
       })
       .Case([&](SyncBlockOp op) { return barrier(op.getSyncBlockMode().getSyncMode()); })
-      .Case([&](SyncBlockSetOp op) {
-        return crossFlag("setFlag", op);
-      })
-      .Case([&](SyncBlockWaitOp op) {
-        return crossFlag("waitFlag", op);
-      })
+      .Case([&](SyncBlockSetOp op) { return crossFlag("setFlag", op); })
+      .Case([&](SyncBlockWaitOp op) { return crossFlag("waitFlag", op); })
       .Case([&](SetAtomicOp op) {
         b.create<memref::StoreOp>(number(int(op.getKind())), atomicMode, ValueRange());
         return Values();
@@ -228,7 +224,8 @@ void ChipLowering::deliver(Value data, Value destination, int64_t subBlock) {
   auto type = cast<MemRefType>(destination.getType());
   auto parts = b.create<memref::ExtractStridedMetadataOp>(destination);
   int64_t distance = subBlock * int64_t{localBytes} / byteWidth(*hivm::dtypeOf(type));
-  OpFoldResult offset = asIndex(b, compute(b, b.getAffineSymbolExpr(0) + distance, {parts.getOffset()}));
+  OpFoldResult offset =
+      asIndex(b, compute(b, b.getAffineSymbolExpr(0) + distance, {parts.getOffset()}));
   auto layout = b.getAttr<StridedLayoutAttr>(ShapedType::kDynamic, getStridesAndOffset(type).first);
   Value moved = b.create<memref::ReinterpretCastOp>(
       MemRefType(MemRefType::Builder(type).setLayout(layout)), destination, offset,

@@ -56,7 +56,7 @@ FailureOr<Verdict> verifyHere(ModuleOp module, const SimulatedRun &run) {
   fromTorch.enableVerifier(false);
   buildTorchPipeline(fromTorch);
   if (failed(fromTorch.run(module)) || failed(convertTritonBuiltins(module)) ||
- failed(memory::placeCoupledBuffers(module)))
+      failed(memory::placeCoupledBuffers(module)))
     return failure();
   FailureOr<Harness> harness = buildHarness(module, run);
   if (failed(harness) || failed(lowerToBuffers(module, *harness, run)))

@@ -16,8 +16,7 @@ namespace fs = std::filesystem;
 using Keys = std::vector<std::string>;
 
 constexpr std::string_view basicInfo = "OpBasicInfo", pipeUtilization = "PipeUtilization";
-constexpr std::pair<const char *, double> microsecondsIn[] = {
-    {"us", 1}, {"ns", 1e-3}, {"ms", 1e3}};
+constexpr std::pair<const char *, double> microsecondsIn[] = {{"us", 1}, {"ns", 1e-3}, {"ms", 1e3}};
 constexpr std::pair<const char *, Pipe> pipeColumns[] = {
     {"aivvec", Pipe::V},     {"aicmac", Pipe::M},     {"aiccube", Pipe::M},
     {"aicmte1", Pipe::MTE1}, {"aicmte2", Pipe::MTE2}, {"aivmte2", Pipe::MTE2},

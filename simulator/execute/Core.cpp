@@ -3,8 +3,8 @@
 #include "simulator/checker/Placement.h"
 #include "simulator/execute/Support.h"
 #include "simulator/functional/Functional.h"
-#include "simulator/vf/Machine.h"
 #include "simulator/program/Print.h"
+#include "simulator/vf/Machine.h"
 
 #include <cstdio>
 

@@ -83,7 +83,8 @@ void addLaunch(const LaunchRecord &launch, Totals &totals) {
   for (const Event &event : launch.events) {
     if (event.site == noIndex)
       continue;
-    addEvent(launch, event, scalarStalls[event.core], *pipes[event.core * pipeCount + static_cast<size_t>(event.pipe)],
+    addEvent(launch, event, scalarStalls[event.core],
+             *pipes[event.core * pipeCount + static_cast<size_t>(event.pipe)],
              totals.sites[event.site]);
     kernel.gmBytes += event.gmBytes;
     if (event.pipe == Pipe::V || event.pipe == Pipe::M)

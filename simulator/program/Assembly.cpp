@@ -1,8 +1,8 @@
 #include "simulator/program/Assembly.h"
 
 #include "simulator/program/Modes.h"
-#include "simulator/program/VectorSteps.h"
 #include "simulator/program/Print.h"
+#include "simulator/program/VectorSteps.h"
 
 #include <bit>
 #include <iomanip>

@@ -147,9 +147,9 @@ bool QueuedPipe::transfer(const TimedInstruction &part) {
     Cycles misses = burst.requests * burst.missShare *
                     (missCycles + costs.loadedRequestCycles * burst.congestion);
     if (part.kind == Kind::Read)
-      freeAt = core.chip.l2.owners.acquire(
-          address, core.index, freeAt,
-          hits * costs.sameLineHitShare + misses * costs.sameLineMissShare);
+      freeAt = core.chip.l2.owners.acquire(address, core.index, freeAt,
+                                           hits * costs.sameLineHitShare +
+                                               misses * costs.sameLineMissShare);
     freeAt = std::max(freeAt + std::max(portCycles, hits + misses), taken);
     arrival = std::max(arrival, freeAt + burst.latency);
     bytesMoved += bytes;

@@ -4,12 +4,12 @@ from pathlib import Path
 import lit.formats
 
 config = globals()["config"]
-build = Path(__file__).resolve().parents[2] / "build"
+tests = Path(__file__).resolve().parent
+build = tests.parents[1] / "build"
 
 config.name = "Foothill"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
 config.test_exec_root = str(build / "lit")
-config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), "/usr/lib/llvm-19/bin", os.environ["PATH"]]
-)
+folders = [build / "bin", build / "compat", tests / "bin", "/usr/lib/llvm-19/bin"]
+config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])

@@ -5,7 +5,9 @@
 namespace foothill::cli {
 
 /// Thrown once the cause has been printed as a diagnostic.
-struct Diagnosed {};
+struct Diagnosed {
+  ExitStatus status = BadInput;
+};
 
 // Each throws InputError or Diagnosed for bad input, and then leaves every file as it was.
 

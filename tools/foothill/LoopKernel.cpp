@@ -48,10 +48,11 @@ LoopKernel::Value LoopKernel::global(const Window &window) {
                                  perBlock, ")>()[%trip, %block]"));
   std::string type =
       memref(concat(rows, "x", columns, "xf16, strided<[", pitch, ", 1], offset: ?>"), "gm");
-  return {define(body, "    ",
-                 concat("memref.reinterpret_cast %buffer to offset: [", at, "], sizes: [", rows,
-                        ", ", columns, "], strides: [", pitch, ", 1]\n        : !buffer to ", type)),
-          type};
+  return {
+      define(body, "    ",
+             concat("memref.reinterpret_cast %buffer to offset: [", at, "], sizes: [", rows, ", ",
+                    columns, "], strides: [", pitch, ", 1]\n        : !buffer to ", type)),
+      type};
 }
 
 void LoopKernel::line(const std::string &text) { body += "    " + text + "\n"; }
@@ -79,12 +80,16 @@ std::string LoopKernel::text(const std::string &name, bool isHalf) const {
   std::string text;
   if (!isHalf || isCube)
     text = concat("!buffer = ", memref(concat(elements, "xf16"), "gm"), "\n");
-  text += concat("func.func @", name, !isHalf ? "" : isCube ? "_mix_aic" : "_mix_aiv", "(",
-                 isHalf ? "%ffts: i64 {hacc.arg_type = #hacc.arg_type<ffts_base_address>}, " : "",
-                 "%buffer: !buffer)\n    attributes {hacc.entry, hacc.function_kind = ",
-                 "#hacc.function_kind<DEVICE>,\n                hivm.func_core_type = ",
-                 "#hivm.func_core_type<", isCube ? "AIC" : "AIV", ">",
-                 isHalf ? ", hivm.part_of_mix} {\n  hivm.hir.set_ffts_base_addr %ffts\n" : "} {\n");
+  text +=
+      concat("func.func @", name,
+             !isHalf  ? ""
+             : isCube ? "_mix_aic"
+                      : "_mix_aiv",
+             "(", isHalf ? "%ffts: i64 {hacc.arg_type = #hacc.arg_type<ffts_base_address>}, " : "",
+             "%buffer: !buffer)\n    attributes {hacc.entry, hacc.function_kind = ",
+             "#hacc.function_kind<DEVICE>,\n                hivm.func_core_type = ",
+             "#hivm.func_core_type<", isCube ? "AIC" : "AIV", ">",
+             isHalf ? ", hivm.part_of_mix} {\n  hivm.hir.set_ffts_base_addr %ffts\n" : "} {\n");
   if (!body.empty())
     text += concat("  %zero = arith.constant 0 : index\n  %one = arith.constant 1 : index\n",
                    "  %trips = arith.constant ", trips, " : index\n",

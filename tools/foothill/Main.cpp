@@ -1,8 +1,11 @@
 #include "runtime/HostMemory.h"
+#include "tools/compat/Compile.h"
+#include "tools/foothill-opt/Opt.h"
 #include "tools/foothill/Commands.h"
 #include "tools/foothill/Python.h"
 
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 
 using namespace foothill::cli;
@@ -22,8 +25,8 @@ ExitStatus dispatch(const Options &options) {
     if (options.command == Command::Vf)
       return vfCommand(options);
     return options.command == Command::Targets ? targetsCommand(options) : runCommand(options);
-  } catch (const Diagnosed &) {
-    return BadInput;
+  } catch (const Diagnosed &diagnosed) {
+    return diagnosed.status;
   } catch (const foothill::InputError &error) {
     std::cerr << error.what() << '\n';
   } catch (const std::bad_alloc &) {
@@ -42,6 +45,12 @@ int main(int argc, char **argv) {
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);
   foothill::keepFreedTiles();
+  // All the tools are this one program, as each copy of MLIR would take 100 MB.
+  std::filesystem::path name = std::filesystem::path(argc > 0 ? argv[0] : "").filename();
+  if (name == "foothill-opt" || name == "bishengir-opt")
+    return optMain(argc, argv);
+  if (name == "bishengir-compile")
+    return vendorCompileMain(argc, argv);
   std::variant<Options, ExitStatus> parsed = parseCommandLine(argc, argv);
   const auto *options = std::get_if<Options>(&parsed);
   return options ? dispatch(*options) : std::get<ExitStatus>(parsed);

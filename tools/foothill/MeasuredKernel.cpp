@@ -19,11 +19,12 @@ constexpr double leastPipeShare = 0.2;
 } // namespace
 
 std::optional<fs::path> findKernel(const fit::Measurement &measurement, const std::string &folder) {
-  fs::path place = folder.empty() ? fs::path(measurement.location.file).parent_path() : fs::path(folder);
+  fs::path place =
+      folder.empty() ? fs::path(measurement.location.file).parent_path() : fs::path(folder);
   llvm::StringRef name = measurement.kernel;
   (void)(name.consume_back("_mix_aic") || name.consume_back("_mix_aiv"));
-  for (const std::string &file : {measurement.kernel + ".mlir", name.str() + ".mlir",
-                                  name.str() + ".o", measurement.kernel})
+  for (const std::string &file :
+       {measurement.kernel + ".mlir", name.str() + ".mlir", name.str() + ".o", measurement.kernel})
     if (std::error_code ignored;
         fs::path(file).has_extension() && fs::is_regular_file(place / file, ignored))
       return place / file;
@@ -65,8 +66,8 @@ void MeasuredKernel::bind() {
     if (llvm::is_contained(bound.defaultSized, index) ||
         (!parameter.isBuffer && !isFloat(parameter.type) && !specs.contains(index)))
       throw InputError(concat("argument ", index, " of ", file.filename().string(),
-                              " may change its time; give it in a column 'arguments', as in ", index,
-                              parameter.isBuffer ? "=random:4x8" : "=64"));
+                              " may change its time; give it in a column 'arguments', as in ",
+                              index, parameter.isBuffer ? "=random:4x8" : "=64"));
 }
 
 Timing MeasuredKernel::simulate(const fit::Slowdowns &slowdowns) {

@@ -33,7 +33,8 @@ double parsePercent(const std::string &option, const std::string &text) {
 double parseBound(const std::string &option, const std::string &text) {
   double value = 0;
   auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < 0 || !std::isfinite(value))
+  if (error != std::errc() || end != text.data() + text.size() || value < 0 ||
+      !std::isfinite(value))
     throw CLI::ValidationError(option, "'" + text + "' is not a number of 0 or more");
   return value;
 }
@@ -123,12 +124,15 @@ void addCompilerOptions(Adder add, Options &options) {
   add.parsed(
       "--vf-unroll", "auto|N",
       [&](const std::string &given) {
-        options.vf.unroll = given == "auto" ? 0 : parseCount("--vf-unroll", given, 1, VfOptions::mostUnroll);
+        options.vf.unroll =
+            given == "auto" ? 0 : parseCount("--vf-unroll", given, 1, VfOptions::mostUnroll);
       },
       "On the 950: the unroll factor of innermost loops. Default: auto");
   add.parsed(
       "--vf-error-bound", "X",
-      [&](const std::string &given) { options.vf.errorBound = parseBound("--vf-error-bound", given); },
+      [&](const std::string &given) {
+        options.vf.errorBound = parseBound("--vf-error-bound", given);
+      },
       "On the 950: the relative error that a faster order may add to a sum. Default: 1e-4");
   add.flag(
       "--explain", [&] { options.explain = true; },
@@ -240,6 +244,9 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   addSourceOptions(run, options);
   addCompilerOptions(run, options);
   addRunOptions(run, options);
+  run.flag(
+      "--verify-each", [&] { options.verifyEach = true; },
+      "Run the IR after every pass, and name the first that changes a value or adds a finding");
 
   Adder check = command("check", Command::Check, "Run HIVM with its synchronisation as written");
   addSourceOptions(check, options);

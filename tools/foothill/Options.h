@@ -46,6 +46,7 @@ struct Options {
   Grid grid{};
   SimulationOptions simulation;
   bool verify = false;
+  bool verifyEach = false;
   unsigned verifySeconds = defaultVerifySeconds;
 
   CalibrationOptions calibration;

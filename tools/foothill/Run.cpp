@@ -33,7 +33,8 @@ void writeArrays(OutputFiles &files, const std::filesystem::path &folder, const 
 
 /// Writes the repaired kernel, runs it as the first was run, and says how that went.
 void writeFix(Runner &runner, const ArgumentSpecs &specs, std::ostream &file, std::ostream &out) {
-  auto [text, repairs] = runner.source.repair([&](const Program &variant) { return runner.check(variant, specs); });
+  auto [text, repairs] =
+      runner.source.repair([&](const Program &variant) { return runner.check(variant, specs); });
   file << text;
   Runner again(runner.options, text);
   std::ostringstream unused;

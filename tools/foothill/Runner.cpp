@@ -17,13 +17,6 @@ HostValue hostValueOf(const Tensor &tensor, bool isBuffer) {
   return {.type = tensor.type, .bits = tensor.bitsAt(0)};
 }
 
-/// After any other error, the reference could leave its buffers or never end.
-bool isSafeToEvaluate(const Report &report) {
-  return llvm::all_of(report.findings, [](const Finding &finding) {
-    return finding.severity != Severity::Error || finding.kind == FindingKind::Race;
-  });
-}
-
 /// An access may be out of bounds only because nobody said how large the buffer is.
 void blameDefaultSizes(const BoundArguments &bound, Report &report) {
   if (bound.defaultSized.empty())
@@ -39,6 +32,12 @@ void blameDefaultSizes(const BoundArguments &bound, Report &report) {
 }
 
 } // namespace
+
+bool isSafeToEvaluate(const Report &report) {
+  return llvm::all_of(report.findings, [](const Finding &finding) {
+    return finding.severity != Severity::Error || finding.kind == FindingKind::Race;
+  });
+}
 
 bool hasFailed(const Report &report) {
   return report.hasErrors() || (report.verification && !report.verification->ok);
@@ -80,7 +79,8 @@ Report Runner::check(const Program &variant, const ArgumentSpecs &specs) const {
   return launch(variant, source.target(), bound.values, options.grid, simulation, hostBytes).report;
 }
 
-Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &outcome) {
+SimulatedRun describeRun(const Program &program, const std::vector<Tensor> &before,
+                         const Outcome &outcome, const Grid &grid, const Target &target) {
   const LaunchResult &launched = outcome.launched;
   SimulatedRun run;
   for (auto [index, parameter] : llvm::enumerate(program.parameters)) {
@@ -90,9 +90,13 @@ Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &ou
   }
   for (const Tensor &result : launched.results)
     run.results.push_back(hostValueOf(result, true));
-  run.grid =
-      options.grid == Grid{} ? Grid{std::max(launched.report.blocks, 1U), 1, 1} : options.grid;
-  run.vectorCoresPerBlock = source.target().vectorCoresPerBlock();
+  run.grid = grid == Grid{} ? Grid{std::max(launched.report.blocks, 1U), 1, 1} : grid;
+  run.vectorCoresPerBlock = target.vectorCoresPerBlock();
+  return run;
+}
+
+Verification Runner::verify(const std::vector<Tensor> &before, const Outcome &outcome) {
+  SimulatedRun run = describeRun(program, before, outcome, options.grid, source.target());
   run.mostSeconds = options.verifySeconds;
   return source.verify(std::move(run));
 }

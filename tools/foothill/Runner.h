@@ -29,6 +29,13 @@ private:
   Verification verify(const std::vector<Tensor> &before, const Outcome &outcome);
 };
 
+/// A run as the reference takes it. `before` holds the arguments as they were.
+SimulatedRun describeRun(const Program &program, const std::vector<Tensor> &before,
+                         const Outcome &outcome, const Grid &grid, const Target &target);
+
+/// After any error but a race, the reference could leave its buffers or never end.
+bool isSafeToEvaluate(const Report &report);
+
 /// Whether a report calls for exit status 1.
 bool hasFailed(const Report &report);
 

@@ -11,6 +11,7 @@
 #include "compiler/Transforms/Sync/RepairCores.h"
 #include "simulator/program/ProgramFile.h"
 #include "simulator/program/Verify.h"
+#include "tools/foothill-opt/VerifyEach.h"
 #include "tools/foothill/Commands.h"
 #include "tools/foothill/Patch.h"
 
@@ -49,8 +50,9 @@ Source::Source(const Options &options, std::optional<std::string_view> text) : o
 
 void Source::loadProgram(std::string_view bytes, const std::string &name) {
   stored = deserializeProgram(bytes, name);
-  if (options.verify || options.explain || !options.fix.empty() || !options.multiBuffer ||
-      !options.cvPipelining || options.vf != VfOptions() || options.emit == Emit::HFusion || options.emit == Emit::HIVM)
+  if (options.verify || options.verifyEach || options.explain || !options.fix.empty() ||
+      !options.multiBuffer || !options.cvPipelining || options.vf != VfOptions() ||
+      options.emit == Emit::HFusion || options.emit == Emit::HIVM)
     throw InputError("this is a compiled Program; --verify, --explain, --fix, --multi-buffer, "
                      "--cv-pipelining, the --vf options and "
                      "--emit=hfusion|hivm need its source",
@@ -94,12 +96,20 @@ void Source::lower() {
   llvm::raw_string_ostream explanation(account);
   if (options.explain || !options.html.empty())
     settings.explain = &explanation;
+  std::optional<PassVerifier> verifier;
+  if (options.verifyEach) {
+    verifier.emplace(*module, PassVerifier::Settings{"", options.arguments, options.grid,
+                                                     options.simulation.seed});
+    settings.instrument = [&](mlir::PassManager &passes) { verifier->watch(passes); };
+  }
   mlir::LogicalResult lowered = lowerModule(*module, chip, settings);
   if (options.explain) {
     (outputIsTaken ? llvm::errs() : llvm::outs()) << account;
     llvm::outs().flush();
     llvm::outs().clear_error();
   }
+  if (verifier && verifier->hasBlamed())
+    throw Diagnosed{FoundError};
   require(succeeded(lowered));
 }
 

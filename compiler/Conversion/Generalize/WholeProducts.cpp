@@ -85,8 +85,8 @@ Value productOf(Builder &b, Op op) {
   return nullptr;
 }
 
-/// Each expert in turn multiplies its count of the next rows of the tokens by its weights. Rows that
-/// are left over give zeros.
+/// Each expert in turn multiplies its count of the next rows of the tokens by its weights. Rows
+/// that are left over give zeros.
 Value productOf(Builder &b, hivm::MixGroupMatmulOp op) {
   Value weights = asMatrix(b, op.getA(), 3, op.getATranspose());
   Value tokens = asMatrix(b, op.getB(), 2, op.getBTranspose());
@@ -101,8 +101,8 @@ Value productOf(Builder &b, hivm::MixGroupMatmulOp op) {
   Values initial = {zeros(b, {rows, perExpert[2]}, accumulatorFor(b, tokens)), asIndex(b, zero)};
   auto step = [&](OpBuilder &, Location, Value expert, ValueRange carried) {
     Value first = carried[1];
-    Value count = b.create<arith::IndexCastOp>(b.getIndexType(),
-                                               b.create<tensor::ExtractOp>(counts, expert));
+    Value count =
+        b.create<arith::IndexCastOp>(b.getIndexType(), b.create<tensor::ExtractOp>(counts, expert));
     count = b.create<arith::MinSIOp>(b.create<arith::MaxSIOp>(count, asIndex(b, zero)),
                                      b.create<arith::SubIOp>(asIndex(b, rows), first));
     Value own = b.create<tensor::ExtractSliceOp>(tokens, Extents{first, zero},
@@ -112,11 +112,13 @@ Value productOf(Builder &b, hivm::MixGroupMatmulOp op) {
     Value weight =
         b.create<tensor::ExtractSliceOp>(matrix, weights, Extents{expert, zero, zero},
                                          Extents{one, perExpert[1], perExpert[2]}, Extents(3, one));
-    b.create<scf::YieldOp>(Values{withPart(b, carried[0], plainProduct(b, own, weight), {first, zero}),
-                                  b.create<arith::AddIOp>(first, count)});
+    b.create<scf::YieldOp>(
+        Values{withPart(b, carried[0], plainProduct(b, own, weight), {first, zero}),
+               b.create<arith::AddIOp>(first, count)});
   };
   return b
-      .create<scf::ForOp>(asIndex(b, zero), asIndex(b, perExpert[0]), asIndex(b, one), initial, step)
+      .create<scf::ForOp>(asIndex(b, zero), asIndex(b, perExpert[0]), asIndex(b, one), initial,
+                          step)
       .getResult(0);
 }
 
@@ -154,7 +156,8 @@ Outcome decomposeWholeProduct(Rewrite &rewrite) {
       .Case([&](hivm::MatmulOp op) { return decompose(rewrite, op, productOf(rewrite.b, op)); })
       .Case<hivm::MixMatmulOp, hivm::MixGroupMatmulOp>([&](auto op) -> Outcome {
         if (op.getCommParams())
-          return op.emitOpError("has comm_params, and so needs other chips, which are not modelled");
+          return op.emitOpError(
+              "has comm_params, and so needs other chips, which are not modelled");
         if (op->hasAttr(epilogueAttrName))
           return std::nullopt;
         return decompose(rewrite, op, productOf(rewrite.b, op));

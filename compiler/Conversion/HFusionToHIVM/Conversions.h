@@ -1,4 +1,4 @@
-// The conversions of `-convert-hfusion-to-hivm`, one op at a time.
+// The conversions of `-foothill-convert-generics`, one op at a time.
 #pragma once
 
 #include "models/Target.h"
@@ -18,8 +18,8 @@ bool isSpecialOp(mlir::Operation *op);
 mlir::FailureOr<mlir::Operation *> convertSpecialOp(mlir::Operation *op,
                                                     mlir::RewriterBase &rewriter);
 
-/// Replaces a generic of one op on UB buffers by vector ops. Returns false, having changed nothing,
-/// if the target has none for it.
+/// Replaces a generic of one op, on tensors or UB buffers, by vector ops. Returns false, having
+/// changed nothing, if the target has none for it.
 bool convertGeneric(mlir::linalg::GenericOp generic, const Target &target);
 
 /// What the vendor's library allows for the sources of an elementwise op.

@@ -45,6 +45,11 @@ bool isIdentityOf(Operation *combiner, Value scalar) {
 
 /// The fill that was the last op to touch a buffer before `user`.
 hivm::VBrcOp fillJustBefore(Operation *user, Value buffer) {
+  if (isa<TensorType>(buffer.getType())) {
+    while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(buffer.getDefiningOp()))
+      buffer = buffer.getDefiningOp()->getOperand(0);
+    return buffer.getDefiningOp<hivm::VBrcOp>();
+  }
   Value root = underlyingBuffer(buffer);
   if (!root.getDefiningOp<memref::AllocOp>())
     return nullptr;
@@ -96,6 +101,24 @@ public:
     if (scalarFunctionOf(op)->function != Copy)
       return convertElementwise(op);
     return !scalarBehind(generic, op->getOperand(0)) && convertCopy(op->getOperand(0));
+  }
+
+  /// On tensors, what the last op wrote, without the unit axes that its destination was given.
+  Value result() {
+    for (Value view = outputView; view != output.get();
+         view = view.getDefiningOp()->getOperand(0)) {
+      written = builder.createOrFold<tensor::CastOp>(view.getType(), written);
+      if (auto expand = view.getDefiningOp<tensor::ExpandShapeOp>()) {
+        written =
+            builder.create<tensor::CollapseShapeOp>(written, expand.getReassociationIndices());
+        continue;
+      }
+      auto collapse = view.getDefiningOp<tensor::CollapseShapeOp>();
+      written = builder.create<tensor::ExpandShapeOp>(collapse.getSrcType(), written,
+                                                      collapse.getReassociationIndices(),
+                                                      sizesOf(builder, collapse.getSrc()));
+    }
+    return builder.createOrFold<tensor::CastOp>(output.get().getType(), written);
   }
 
 private:
@@ -156,6 +179,14 @@ private:
     return view;
   }
 
+  View viewOfOutput() {
+    View view = viewOf(output);
+    outputView = view.buffer;
+    return view;
+  }
+
+  Value record(Operation *op) { return written = writtenBy(cast<DestinationStyleOpInterface>(op)); }
+
   Value temporaryInOrder(const View &view) {
     return createTemporary(builder, generic,
                            applyPermutation(sizesOf(builder, view.buffer), view.permutation),
@@ -166,8 +197,7 @@ private:
     if (!view.isTransposed())
       return view.buffer;
     Value copy = temporaryInOrder(view);
-    builder.create<hivm::VTransposeOp>(view.buffer, copy, view.permutation);
-    return copy;
+    return record(builder.create<hivm::VTransposeOp>(view.buffer, copy, view.permutation));
   }
 
   View read(Value inBody) {
@@ -178,21 +208,23 @@ private:
 
   static SmallVector<int64_t> repeatedAxes(Value source, Value destination) {
     SmallVector<int64_t> axes;
-    if (auto type = dyn_cast<MemRefType>(source.getType()))
-      for (auto [axis, size] : llvm::enumerate(cast<MemRefType>(destination.getType()).getShape()))
+    if (auto type = dyn_cast<ShapedType>(source.getType()))
+      for (auto [axis, size] : llvm::enumerate(cast<ShapedType>(destination.getType()).getShape()))
         if (size != 1 && type.getDimSize(axis) == 1)
           axes.push_back(static_cast<int64_t>(axis));
     return axes;
   }
 
-  void copy(Value source, Value destination) {
+  Value copy(Value source, Value destination) {
     SmallVector<int64_t> axes = repeatedAxes(source, destination);
-    if (!isa<MemRefType>(source.getType()))
-      builder.create<hivm::VBrcOp>(TypeRange(), ValueRange{source, destination});
-    else if (!axes.empty())
-      builder.create<hivm::VBrcOp>(source, destination, axes);
-    else if (source != destination)
-      builder.create<hivm::CopyOp>(source, destination);
+    if (!isa<ShapedType>(source.getType()))
+      return record(builder.create<hivm::VBrcOp>(tensorTypesOf(destination),
+                                                 ValueRange{source, destination}));
+    if (!axes.empty())
+      return record(builder.create<hivm::VBrcOp>(source, destination, axes));
+    if (source == destination || isa<TensorType>(source.getType()))
+      return written = source;
+    return record(builder.create<hivm::CopyOp>(source, destination));
   }
 
   bool convertArange(Arange arange) {
@@ -200,21 +232,23 @@ private:
       return builder.create<arith::ConstantIndexOp>(loop == arange.loop);
     });
     Value offset = arange.offset ? arange.offset : builder.create<arith::ConstantIndexOp>(0);
-    builder.create<hivm::VArangeOp>(TypeRange(), viewOf(output).buffer, offset, strides);
+    Value destination = viewOfOutput().buffer;
+    record(
+        builder.create<hivm::VArangeOp>(tensorTypesOf(destination), destination, offset, strides));
     return true;
   }
 
   bool convertCopy(Value inBody) {
     View source = read(inBody);
-    Value destination = viewOf(output).buffer;
+    Value destination = viewOfOutput().buffer;
     if (inBody.getType() != element) {
-      auto type = cast<MemRefType>(source.buffer.getType());
+      auto type = cast<ShapedType>(source.buffer.getType());
       source.buffer =
           builder.create<hivm::BitcastOp>(type.cloneWith(std::nullopt, element), source.buffer);
     }
     if (source.isTransposed() &&
         hasEveryLongLoop(*generic.getMatchingOpOperand(cast<BlockArgument>(inBody))))
-      builder.create<hivm::VTransposeOp>(source.buffer, destination, source.permutation);
+      record(builder.create<hivm::VTransposeOp>(source.buffer, destination, source.permutation));
     else
       copy(inOrder(source), destination);
     return true;
@@ -222,14 +256,13 @@ private:
 
   /// Turns a source into a buffer, or a larger one, where the op cannot take it as it is.
   Value acceptable(Value source, Function function, unsigned position, Value destination) {
-    if (isa<MemRefType>(source.getType())
+    if (isa<ShapedType>(source.getType())
             ? broadcastsOnTheFly(function) || repeatedAxes(source, destination).empty()
             : takesScalar(function, position))
       return source;
     Value repeated = createTemporary(builder, generic, sizesOf(builder, destination),
                                      getElementTypeOrSelf(source));
-    copy(source, repeated);
-    return repeated;
+    return copy(source, repeated);
   }
 
   bool convertElementwise(Operation *op) {
@@ -239,16 +272,17 @@ private:
     for (Value operand : op->getOperands().take_front(inputCount(function)))
       sources.push_back(inOrder(read(operand)));
     if (std::optional<Function> other = mirrored(function);
-        other && !isa<MemRefType>(sources[0].getType())) {
+        other && !isa<ShapedType>(sources[0].getType())) {
       function = *other;
       std::swap(sources[0], sources[1]);
     }
-    Value destination = viewOf(output).buffer;
+    Value destination = viewOfOutput().buffer;
     for (auto [position, source] : llvm::enumerate(sources))
       source = acceptable(source, function, position, destination);
     bool isUnsigned = scalar.isUnsigned() || asSigned(scalar.resultType) != scalar.resultType;
     Operation *vector =
         hivm::createElementwise(builder, op->getLoc(), function, sources, destination, isUnsigned);
+    record(vector);
     if (auto convert = dyn_cast<hivm::VCastOp>(vector))
       convert.setRoundMode(scalar.wrap ? hivm::RoundMode::TRUNCWITHOVERFLOW
                                        : hivm::toRoundMode(scalar.rounding));
@@ -277,10 +311,10 @@ private:
         axes.push_back(static_cast<int64_t>(axis));
     hivm::VBrcOp fill = fillJustBefore(generic, output.get());
     bool startsAfresh = fill && isIdentityOf(combiner, fill.getSrc());
-    if (startsAfresh)
+    if (startsAfresh && fill->getNumResults() == 0)
       fill.erase();
 
-    View destination = viewOf(output);
+    View destination = viewOfOutput();
     Value total = viewOf(input).buffer;
     if (!axes.empty()) {
       Value source = total;
@@ -289,14 +323,15 @@ private:
       auto reduce = builder.create<hivm::VReduceOp>(source, total, *kind, axes);
       if (scalar->isUnsigned())
         reduce.setUnsignedSrc(true);
+      total = record(reduce);
     }
     total = inOrder({total, invertPermutationVector(destination.permutation)});
     if (startsAfresh)
       copy(total, destination.buffer);
     else
-      hivm::createElementwise(builder, builder.getLoc(), scalar->function,
-                              {destination.buffer, total}, destination.buffer,
-                              scalar->isUnsigned());
+      record(hivm::createElementwise(builder, builder.getLoc(), scalar->function,
+                                     {destination.buffer, total}, destination.buffer,
+                                     scalar->isUnsigned()));
     return true;
   }
 
@@ -308,6 +343,7 @@ private:
   Type element;
   /// The loop of each axis of the vector op.
   SmallVector<unsigned> order;
+  Value outputView, written;
 };
 
 } // namespace
@@ -326,10 +362,15 @@ bool broadcastsOnTheFly(Function function) {
 
 bool convertGeneric(linalg::GenericOp generic, const Target &target) {
   auto isProjection = [](AffineMap map) { return map.isProjectedPermutation(true); };
-  if (generic.getNumDpsInits() != 1 || !hasOnlyUBOperands(generic) ||
-      !llvm::all_of(generic.getIndexingMapsArray(), isProjection) ||
-      !GenericConverter(generic, target).convert())
+  if (generic.getNumDpsInits() != 1 ||
+      !(generic.hasPureTensorSemantics() || hasOnlyUBOperands(generic)) ||
+      !llvm::all_of(generic.getIndexingMapsArray(), isProjection))
     return false;
+  GenericConverter converter(generic, target);
+  if (!converter.convert())
+    return false;
+  if (generic->getNumResults() != 0)
+    generic.getResult(0).replaceAllUsesWith(converter.result());
   generic.erase();
   return true;
 }

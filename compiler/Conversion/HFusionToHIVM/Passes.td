@@ -1,6 +1,6 @@
 include "mlir/Pass/PassBase.td"
 
-def ConvertHFusionToHIVM : Pass<"convert-hfusion-to-hivm"> {
+def ConvertHFusionToHIVM : Pass<"foothill-convert-generics"> {
   let summary = "Turns legal generics and hfusion's special ops into HIVM";
   let description = [{
     A generic of one op on UB buffers becomes a vector op. Operands that lack loops get axes of
@@ -16,7 +16,7 @@ def ConvertHFusionToHIVM : Pass<"convert-hfusion-to-hivm"> {
   ];
 }
 
-def LowerToLoops : Pass<"hivm-lower-to-loops"> {
+def LowerToLoops : Pass<"foothill-generics-to-loops"> {
   let summary = "Turns the linalg ops on buffers that are left into scalar loops";
   let description = "This is right for any body and any memory, and far slower than vector ops.";
   let dependentDialects = [

@@ -159,9 +159,11 @@ void prepare(func::FuncOp function) {
 
 struct Bufferize : impl::BufferizeBase<Bufferize> {
   void runOnOperation() override {
-    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+    getOperation()->walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
       if (!function.isExternal() && hasTensors(function))
         bufferize(function);
+      return WalkResult::skip();
+    });
   }
 
   void bufferize(func::FuncOp function) {

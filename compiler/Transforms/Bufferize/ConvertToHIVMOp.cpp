@@ -4,6 +4,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
+#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -27,6 +28,8 @@ Value constantFilledBy(Operation *op) {
   Value scalar;
   if (auto broadcast = dyn_cast<hivm::VBrcOp>(op))
     scalar = broadcast.getSrc();
+  else if (auto fill = dyn_cast<linalg::FillOp>(op))
+    scalar = fill.value();
   else if (auto generic = dyn_cast<linalg::GenericOp>(op);
            generic && llvm::hasSingleElement(*generic.getBody()))
     scalar = scalarBehind(generic, generic.getBody()->back().getOperand(0));
@@ -35,12 +38,12 @@ Value constantFilledBy(Operation *op) {
 
 /// DMA writes whole blocks, so the end of a short row must be told to keep the buffer's fill. This
 /// is how Triton writes a masked load.
-void padLikeFill(hivm::LoadOp load, const Target &target) {
+void padLikeFill(hivm::LoadOp load, const Target &target, bool padsLeft = false) {
   auto part = load.getDst().getDefiningOp<memref::SubViewOp>();
   auto whole = part ? part.getSource().getDefiningOp<memref::AllocOp>() : nullptr;
   if (!whole || !whole.getType().hasStaticShape() || !whole.getType().getLayout().isIdentity() ||
       whole.getType().getRank() == 0 || part.getType().getRank() != whole.getType().getRank() ||
-      part.getStaticOffsets().back() != 0 || !part.hasUnitStride() ||
+      (part.getStaticOffsets().back() != 0 && !padsLeft) || !part.hasUnitStride() ||
       whole.getType().getShape().back() * whole.getType().getElementTypeBitWidth() %
               (target.memory(Space::UB).alignment * 8) !=
           0)
@@ -56,6 +59,15 @@ void padLikeFill(hivm::LoadOp load, const Target &target) {
     return;
   load.getPadValueMutable().assign(OpBuilder(load).clone(*value.getDefiningOp())->getResult(0));
   load.setPadModeAttr(hivm::PadModeAttr::get(load.getContext(), hivm::PadMode::PadValue));
+  if (!padsLeft)
+    return;
+  OpBuilder builder(load);
+  int64_t block = target.memory(Space::UB).alignment * 8 / whole.getType().getElementTypeBitWidth();
+  OpFoldResult left = affine::makeComposedFoldedAffineApply(builder, load.getLoc(),
+                                                            builder.getAffineSymbolExpr(0) % block,
+                                                            {part.getMixedOffsets().back()});
+  load.getLeftPaddingNumMutable().assign(
+      getValueOrCreateConstantIndexOp(builder, load.getLoc(), left));
 }
 
 /// The transfer that joins the memories of two buffers, one of them on the chip.
@@ -138,11 +150,61 @@ bool isVectorWork(Operation *op, const Target &target) {
          (unitOf(kind->opcode) == Unit::Vector || kind->opcode == Opcode::Move);
 }
 
+bool isUnplaced(func::FuncOp function) {
+  auto omitsMemory = [](Value value) {
+    return isa<TensorType>(value.getType()) ||
+           (isa<MemRefType>(value.getType()) && !hivm::hasSpace(value.getType()) &&
+            (isa<BlockArgument>(value) || value.getDefiningOp<memref::AllocOp>()));
+  };
+  return llvm::any_of(function.getArguments(), omitsMemory) ||
+         function
+             .walk([&](Operation *op) -> WalkResult {
+               return failure(llvm::any_of(op->getResults(), omitsMemory));
+             })
+             .wasInterrupted();
+}
+
+bool isLocal(Value value) {
+  if (hivm::hasSpace(value.getType()))
+    return isOnChip(spaceOf(value));
+  return isa<TensorType>(value.getType()) || !isGlobal(value);
+}
+
+void convertUnplacedCopy(Operation *op, bool inVectorFunction, const Target &target) {
+  Value source = op->getOperand(0), destination = op->getOperand(1);
+  bool fromChip = isLocal(source), toChip = isLocal(destination);
+  if (op->getNumResults() != 0 || op->getParentOfType<scf::ForallOp>() || !(fromChip || toChip) ||
+      !cast<ShapedType>(source.getType()).hasRank() ||
+      (inVectorFunction && !(fromChip && toChip && isa<memref::CopyOp>(op))))
+    return;
+  OpBuilder builder(op);
+  Operation *made =
+      !fromChip ? builder.create<hivm::LoadOp>(op->getLoc(), source, destination)
+      : toChip  ? builder.create<hivm::CopyOp>(op->getLoc(), source, destination)
+                : builder.create<hivm::StoreOp>(op->getLoc(), source, destination).getOperation();
+  StringRef transposes = "may_implicit_transpose_with_last_axis";
+  if (op->hasAttr(transposes) && fromChip != toChip)
+    made->setAttr(transposes, builder.getBoolAttr(true));
+  auto policy = op->getAttrOfType<hivm::EvictionPolicyAttr>("eviction_policy");
+  op->erase();
+  if (auto load = dyn_cast<hivm::LoadOp>(made)) {
+    load.setEvictionPolicy(policy ? policy.getValue() : hivm::EvictionPolicy::EvictFirst);
+    padLikeFill(load, target, /*padsLeft=*/true);
+  }
+}
+
 struct ConvertToHIVMOp : impl::ConvertToHIVMOpBase<ConvertToHIVMOp> {
   void runOnOperation() override {
     if (hacc::isHost(getOperation()))
       return;
     const Target &target = targetOf(getOperation());
+    if (isUnplaced(getOperation())) {
+      bool inVectorFunction = getOperation()->hasAttr(hivm::VectorFunctionAttr::name);
+      return getOperation().walk([&](Operation *op) {
+        if (isa<memref::CopyOp, bufferization::MaterializeInDestinationOp>(op))
+          convertUnplacedCopy(op, inVectorFunction, target);
+      });
+    }
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
       if (op->getNumResults() == 0 && isa<memref::CopyOp, DestinationStyleOpInterface>(op))

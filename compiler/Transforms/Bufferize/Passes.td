@@ -1,6 +1,6 @@
 include "mlir/Pass/PassBase.td"
 
-def Bufferize : Pass<"foothill-bufferize", "::mlir::ModuleOp"> {
+def Bufferize : Pass<"foothill-bufferize"> {
   let summary = "Runs One-Shot Bufferize on tile kernels";
   let description = [{
     Tensor arguments become dense memrefs that the kernel may overwrite, and results become memrefs.
@@ -30,7 +30,12 @@ def ConvertToHIVMOp : Pass<"convert-to-hivm-op", "::mlir::func::FuncOp"> {
     A copy becomes a load, a store or an on-chip copy, and from GM to GM a load and a store. A load
     into part of a buffer that was just filled pads with the same value. Vector work on operands in
     GM is done on copies in UB, unless it is a generic that is too large for that, which is left to
-    become scalar loops. It expects the memories to be inferred.
+    become scalar loops.
+
+    Before memories are inferred, or while there are tensors, it converts only copies. Allocations
+    then count as on the chip and all else as GM, `materialize_in_destination` becomes a store, and
+    a load gets `left_padding_num` and the copy's eviction policy, by default `EvictFirst`. Copies
+    in `scf.forall` stay, and in a vector function only those within the chip are converted.
   }];
-  let dependentDialects = ["::mlir::hivm::HIVMDialect"];
+  let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::hivm::HIVMDialect"];
 }

@@ -107,7 +107,8 @@ bool onlyReceivesRows(memref::SubViewOp view) {
 
 /// Whether every use of a matrix, and of its views, works on fractals too.
 bool suitsFractals(Value matrix) {
-  bool isStaticRoot = rootOf(matrix) == matrix && cast<ShapedType>(matrix.getType()).hasStaticShape();
+  bool isStaticRoot =
+      rootOf(matrix) == matrix && cast<ShapedType>(matrix.getType()).hasStaticShape();
   return llvm::all_of(matrix.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();
     if (auto view = dyn_cast<memref::SubViewOp>(user))
@@ -186,17 +187,18 @@ void copyRows(Operation *copy, Value fractals, OpFoldResult firstRow) {
       continue;
     Value from = source;
     if (count * length != columns)
-      from = b.create<memref::SubViewOp>(source, Extents{index(0), index(first * width)},
-                                         Extents{rows, index(count * length)}, Extents(2, index(1)));
+      from =
+          b.create<memref::SubViewOp>(source, Extents{index(0), index(first * width)},
+                                      Extents{rows, index(count * length)}, Extents(2, index(1)));
     Extents sizes = {rows, index(count), index(length)};
     SmallVector<int64_t> shape = {cast<MemRefType>(from.getType()).getDimSize(0), count, length};
-    from = b.create<memref::ExpandShapeOp>(shape, from,
-                                           ArrayRef<ReassociationIndices>{{0}, {1, 2}}, sizes);
+    from = b.create<memref::ExpandShapeOp>(shape, from, ArrayRef<ReassociationIndices>{{0}, {1, 2}},
+                                           sizes);
     OpFoldResult offset =
         arrays::compute(b, b.getAffineSymbolExpr(0) * width + first * pitch, firstRow);
-    auto layout = StridedLayoutAttr::get(
-        b.getContext(), getConstantIntValue(offset).value_or(ShapedType::kDynamic),
-        {width, pitch, 1});
+    auto layout = StridedLayoutAttr::get(b.getContext(),
+                                         getConstantIntValue(offset).value_or(ShapedType::kDynamic),
+                                         {width, pitch, 1});
     Value to = b.create<memref::ReinterpretCastOp>(
         MemRefType::get(shape, type.getElementType(), layout, type.getMemorySpace()), fractals,
         offset, sizes, Extents{index(width), index(pitch), index(1)});

@@ -178,7 +178,8 @@ private:
     };
     Factor left = factor(product->getOperand(0), isa<linalg::MatmulTransposeAOp>(product));
     Factor right = factor(product->getOperand(1), isa<linalg::MatmulTransposeBOp>(product));
-    hivm::MmadL1Op mmad = multiply(left, right, clears ? clears : flag(false), clears ? bias : nullptr);
+    hivm::MmadL1Op mmad =
+        multiply(left, right, clears ? clears : flag(false), clears ? bias : nullptr);
     mmad.setEnable_HF32(asksForHF32(product));
     product->getResult(0).replaceAllUsesWith(product->getOperand(2));
     product->erase();

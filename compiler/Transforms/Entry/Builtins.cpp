@@ -1,8 +1,8 @@
 #include "compiler/Transforms/Entry/Builtins.h"
 
 #include "compiler/Dialect/HFusion/HFusion.h"
-#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Dialect/HIVM/RareOps.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/Entry/IrregularAccess.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -33,7 +33,7 @@ public:
       return indirectLoad();
     if (name.starts_with("indirect_store") && isIndirect(operandAt(2)))
       return builder.create<hivm::IndirectStoreOp>(source, operandAt(1), operandAt(2),
-                                                      operandAt(3));
+                                                   operandAt(3));
 
     TypeRange types = call.getResultTypes();
     std::optional<int64_t> axis = axisAt(name.starts_with("gather") ? 2 : 1);

@@ -141,7 +141,8 @@ private:
   Values within(ValueRange starts, ValueRange ends) {
     Values coordinates;
     for (auto [at, start, end] : llvm::zip(position, starts, ends))
-      requireBelow(coordinates.emplace_back(b.createOrFold<arith::AddIOp>(at, asIndex(start))), end);
+      requireBelow(coordinates.emplace_back(b.createOrFold<arith::AddIOp>(at, asIndex(start))),
+                   end);
     return coordinates;
   }
 
@@ -174,12 +175,14 @@ private:
     return {};
   }
 
-  LogicalResult build(Value given, Value tile, bool loads, Value other, function_ref<void()> locate) {
+  LogicalResult build(Value given, Value tile, bool loads, Value other,
+                      function_ref<void()> locate) {
     Value memory = flattened(given);
     bool fillsTensor = loads && isa<TensorType>(tile.getType());
     Type element = getElementTypeOrSelf(tile);
     if (!memory || rankOf(tile) == 0 || op->getNumResults() != unsigned{fillsTensor} ||
-        getElementTypeOrSelf(memory) != element || (other && getElementTypeOrSelf(other) != element))
+        getElementTypeOrSelf(memory) != element ||
+        (other && getElementTypeOrSelf(other) != element))
       return op->emitOpError("needs a dense memref and a tile of one element type");
     Values ends = getValueOrCreateConstantIndexOp(b, b.getLoc(), arrays::extentsOf(b, tile));
     auto body = [&](OpBuilder &, Location, ValueRange at, ValueRange carried) {

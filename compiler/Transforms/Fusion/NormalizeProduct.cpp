@@ -23,7 +23,8 @@ static Type accumulatorOf(linalg::LinalgOp op, const Target &target) {
   std::optional<DType> type = hivm::dtypeOf(left);
   auto isFp8 = [](Type element) { return element.isFloat8E4M3FN() || element.isFloat8E5M2(); };
   Type right = getElementTypeOrSelf(op->getOperand(1));
-  if (!type || !target.cubeAccumulator(*type) || (left != right && !(isFp8(left) && isFp8(right))) ||
+  if (!type || !target.cubeAccumulator(*type) ||
+      (left != right && !(isFp8(left) && isFp8(right))) ||
       (cast && cast.getValue() == linalg::TypeFn::cast_unsigned) ||
       llvm::is_contained(op.getStaticLoopRanges(), 0))
     return {};

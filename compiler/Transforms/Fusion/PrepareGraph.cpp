@@ -97,7 +97,8 @@ LogicalResult reduceUncollapsed(linalg::GenericOp op, PatternRewriter &rewriter)
   Value init = op.getOutputs()[0];
   AffineMap all = b.getMultiDimIdentityMap(fine.size());
   auto iterators = llvm::map_to_vector(llvm::seq<unsigned>(fine.size()), [&](unsigned axis) {
-    return llvm::is_contained(axes, axis) ? utils::IteratorType::parallel : utils::IteratorType::reduction;
+    return llvm::is_contained(axes, axis) ? utils::IteratorType::parallel
+                                          : utils::IteratorType::reduction;
   });
   Value start = arrays::reshape(b, init, extents);
   auto finer = b.create<linalg::GenericOp>(start.getType(), collapse.getSrc(), start,
@@ -115,14 +116,16 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
     sinkReshapes();
   }
 
-  /// An op runs no later than its first user, so an early reshape would keep it out of later groups.
+  /// An op runs no later than its first user, so an early reshape would keep it out of later
+  /// groups.
   void sinkReshapes() {
     for (Operation *op : llvm::reverse(opsOf(getOperation()))) {
       if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
         continue;
       Operation *first = op->getBlock()->getTerminator();
       for (Operation *user : op->getUsers())
-        if (Operation *peer = op->getBlock()->findAncestorOpInBlock(*user); peer && peer->isBeforeInBlock(first))
+        if (Operation *peer = op->getBlock()->findAncestorOpInBlock(*user);
+            peer && peer->isBeforeInBlock(first))
           first = peer;
       op->moveBefore(first);
     }

@@ -82,15 +82,20 @@ struct AllocExtraBuffer : impl::AllocExtraBufferBase<AllocExtraBuffer> {
     if (isPlanned || targetOf(getOperation()).registerBased)
       return;
     getOperation().walk([](hivm::ScratchOpInterface op) {
-      int64_t bytes = op.getTempBuffer() || !hasOnlyUBOperands(op) ? 0 : scratchBytes(op);
+      bool isUnplaced = llvm::none_of(op->getOperandTypes(), [](Type type) {
+        return isa<TensorType>(type) || hivm::hasSpace(type);
+      });
+      int64_t bytes =
+          op.getTempBuffer() || !(isUnplaced || hasOnlyUBOperands(op)) ? 0 : scratchBytes(op);
       if (bytes == 0)
         return;
       OpBuilder builder(op);
       Type element = getElementTypeOrSelf(op->getOperand(isa<hivm::VGatherOp>(op) ? 1 : 0));
       // A bit counts as a byte above, and so still takes one element here.
       int64_t count = llvm::divideCeil(bytes, DataLayout().getTypeSize(element).getFixedValue());
-      op.getTempBufferMutable().assign(
-          createTemporary(builder, op, OpFoldResult(builder.getIndexAttr(count)), element));
+      Attribute space = isUnplaced ? Attribute() : hivm::spaceAttr(op.getContext(), Space::UB);
+      op.getTempBufferMutable().assign(builder.create<memref::AllocOp>(
+          op.getLoc(), MemRefType::get(count, element, AffineMap(), space)));
     });
   }
 };

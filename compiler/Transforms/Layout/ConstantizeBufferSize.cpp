@@ -1,5 +1,6 @@
 #include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Layout/Retype.h"
 
@@ -101,6 +102,8 @@ public:
                            isBounded ? Bound(ShapedType::getNumElements(bounds)) : Bound());
                elements && type.getLayout().isIdentity()) {
       alloc.replaceAllUsesWith(reinterpret(type, allocate(*elements), denseStrides()));
+    } else if (!type.getMemorySpace()) {
+      return success();
     } else {
       return alloc.emitError("no bound is known for the size of this buffer of ")
              << type << ", and on-chip memory is planned before the kernel runs";
@@ -186,7 +189,9 @@ struct ConstantizeBufferSize : impl::ConstantizeBufferSizeBase<ConstantizeBuffer
   void runOnOperation() override {
     SmallVector<memref::AllocOp> dynamic;
     getOperation().walk([&](memref::AllocOp alloc) {
-      if (!alloc.getType().hasStaticShape() && isOnChip(hivm::spaceOf(alloc.getType())))
+      MemRefType type = alloc.getType();
+      if (!type.hasStaticShape() && (isOnChip(hivm::spaceOf(type)) ||
+                                     (!type.getMemorySpace() && !hacc::isHost(getOperation()))))
         dynamic.push_back(alloc);
     });
     for (memref::AllocOp alloc : dynamic)

@@ -4,7 +4,7 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 
 using namespace mlir;
 
@@ -104,6 +104,33 @@ Value cornerOf(OpBuilder &builder, Value buffer, ArrayRef<OpFoldResult> sizes) {
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
   SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
   return builder.create<memref::SubViewOp>(buffer.getLoc(), buffer, zeros, sizes, ones);
+}
+
+bool padAllocation(memref::AllocOp alloc, ArrayRef<int64_t> multiples) {
+  MemRefType type = alloc.getType();
+  if (!type.getLayout().isIdentity() || !acceptsAnyStrides(alloc))
+    return false;
+  OpBuilder builder(alloc);
+  SmallVector<OpFoldResult> sizes =
+      getMixedValues(type.getShape(), alloc.getDynamicSizes(), builder);
+  sizes.resize(multiples.size(), builder.getIndexAttr(1));
+  SmallVector<OpFoldResult> padded = sizes;
+  for (auto [size, multiple] : llvm::zip(padded, multiples))
+    if (multiple > 1)
+      size = affine::makeComposedFoldedAffineApply(
+          builder, alloc.getLoc(), builder.getAffineSymbolExpr(0).ceilDiv(multiple) * multiple,
+          {size});
+  if (isEqualConstantIntOrValueArray(padded, sizes))
+    return true;
+  auto whole = builder.create<memref::AllocOp>(alloc.getLoc(), padded, type.getElementType(),
+                                               type.getMemorySpace());
+  whole.setAlignmentAttr(alloc.getAlignmentAttr());
+  SmallVector<bool> isAdded(type.getRank(), false);
+  isAdded.resize(multiples.size(), true);
+  replaceWithOtherStrides(
+      alloc, dropUnitAxes(builder, alloc.getLoc(), cornerOf(builder, whole, sizes), isAdded));
+  alloc.erase();
+  return true;
 }
 
 } // namespace foothill

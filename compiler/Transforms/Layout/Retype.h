@@ -1,7 +1,7 @@
 // Changing the layout of a buffer, along with the types of its views.
 #pragma once
 
-#include "mlir/IR/Builders.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace foothill {
 
@@ -14,5 +14,9 @@ void replaceWithOtherStrides(mlir::Value buffer, mlir::Value replacement);
 /// The corner of a buffer that has these sizes.
 mlir::Value cornerOf(mlir::OpBuilder &builder, mlir::Value buffer,
                      llvm::ArrayRef<mlir::OpFoldResult> sizes);
+
+/// Makes a buffer the corner of one whose extents are multiples of these. One more than it has axes
+/// spaces its elements out. Returns false, having changed nothing, if its strides must stay.
+bool padAllocation(mlir::memref::AllocOp alloc, llvm::ArrayRef<int64_t> multiples);
 
 } // namespace foothill

@@ -1,11 +1,14 @@
-// The two passes that ask whether an op works on its buffers as a whole or row by row.
+// The passes that ask whether an op works on its buffers as a whole or row by row.
 #include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Conversion/HFusionToHIVM/ScalarFunction.h"
+#include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Layout/Retype.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -14,7 +17,8 @@ using namespace mlir;
 
 namespace foothill {
 #define GEN_PASS_DEF_ENABLESTRIDEALIGN
-#define GEN_PASS_DEF_FLATTENOPS
+#define GEN_PASS_DEF_MARKSTRIDEALIGN
+#define GEN_PASS_DEF_PREMARKSTRIDEALIGN
 #include "compiler/Transforms/Layout/Passes.h.inc"
 
 namespace {
@@ -58,64 +62,155 @@ int64_t rowLengthOf(memref::AllocOp alloc) {
   return alloc.getType().getDimSize(*rowAxisOf(alloc.getType()));
 }
 
-struct EnableStrideAlign : impl::EnableStrideAlignBase<EnableStrideAlign> {
-  void runOnOperation() override {
-    // Buffers whose rows are equally long meet in ops, and one padded operand makes an op go by
-    // rows.
-    llvm::SmallDenseSet<int64_t> lengths;
-    SmallVector<memref::AllocOp> buffers;
-    getOperation().walk([&](Operation *op) {
-      if (auto alloc = dyn_cast<memref::AllocOp>(op); alloc && bufferWithRows(alloc))
-        buffers.push_back(alloc);
-      auto dps = dyn_cast<DestinationStyleOpInterface>(op);
-      if (dps && !isa<hivm::LoadOp, hivm::StoreOp>(op) && !worksOnWholeBuffers(dps))
-        for (Value operand : op->getOperands())
-          if (memref::AllocOp alloc = bufferWithRows(operand))
-            lengths.insert(rowLengthOf(alloc));
-    });
-    const MemorySpec &ub = targetOf(getOperation()).memory(Space::UB);
-    for (memref::AllocOp alloc : buffers)
-      if (lengths.contains(rowLengthOf(alloc)))
-        pad(alloc, ub);
-  }
+constexpr StringLiteral axesAttrName = "hivm.stride_align_dims";
+constexpr StringLiteral bytesAttrName = "hivm.stride_align_value_in_byte";
 
-  static void pad(memref::AllocOp alloc, const MemorySpec &ub) {
+bool hasMark(Operation *buffer, StringRef name) {
+  return llvm::any_of(buffer->getUsers(), [&](Operation *user) { return user->hasAttr(name); });
+}
+
+Operation *addMark(memref::AllocOp alloc) {
+  return OpBuilder(alloc->getNextNode()).create<annotation::MarkOp>(alloc.getLoc(), alloc);
+}
+
+/// The buffers that some op works on row by row.
+DenseSet<Operation *> workedByRows(func::FuncOp function) {
+  // Buffers whose rows are equally long meet in ops, and one padded operand makes an op go by rows.
+  llvm::SmallDenseSet<int64_t> lengths;
+  function.walk([&](DestinationStyleOpInterface op) {
+    if (!isa<hivm::LoadOp, hivm::StoreOp>(op) && !worksOnWholeBuffers(op))
+      for (Value operand : op->getOperands())
+        if (memref::AllocOp alloc = bufferWithRows(operand))
+          lengths.insert(rowLengthOf(alloc));
+  });
+  DenseSet<Operation *> buffers;
+  function.walk([&](memref::AllocOp alloc) {
+    if (bufferWithRows(alloc) && lengths.contains(rowLengthOf(alloc)))
+      buffers.insert(alloc);
+  });
+  return buffers;
+}
+
+int64_t elementsPerBlock(memref::AllocOp alloc, int64_t bytes) {
+  return std::max<int64_t>(bytes * 8 / alloc.getType().getElementTypeBitWidth(), 1);
+}
+
+SmallVector<memref::AllocOp> buffersToPad(func::FuncOp function) {
+  const MemorySpec &ub = targetOf(function).memory(Space::UB);
+  DenseSet<Operation *> byRows = workedByRows(function);
+  SmallVector<memref::AllocOp> buffers;
+  function.walk([&](memref::AllocOp alloc) {
+    if (!byRows.contains(alloc) || hasMark(alloc, hivm::SkipStrideAlignForVLoadAttr::name))
+      return;
     MemRefType type = alloc.getType();
-    uint64_t bits = type.getElementTypeBitWidth();
-    SmallVector<int64_t> shape(type.getShape());
-    int64_t &length = shape[*rowAxisOf(type)];
-    length = static_cast<int64_t>(llvm::alignTo(length, ub.alignment * uint64_t{8} / bits));
+    int64_t length = rowLengthOf(alloc);
+    uint64_t added = llvm::alignTo(length, elementsPerBlock(alloc, ub.alignment)) - length;
     // A slow kernel is better than one that no longer fits.
     constexpr uint64_t largestShareOfUB = 16;
-    uint64_t addedBytes = (ShapedType::getNumElements(shape) - type.getNumElements()) * bits / 8;
-    if (length == rowLengthOf(alloc) || addedBytes > ub.bytes / largestShareOfUB ||
-        !acceptsAnyStrides(alloc))
-      return;
-    OpBuilder builder(alloc);
-    Value padded = builder.create<memref::AllocOp>(
-        alloc.getLoc(),
-        MemRefType::get(shape, type.getElementType(), AffineMap(), type.getMemorySpace()));
-    replaceWithOtherStrides(
-        alloc,
-        cornerOf(builder, padded, getAsIndexOpFoldResult(type.getContext(), type.getShape())));
-    alloc.erase();
+    if (added != 0 && type.getNumElements() / length * added * type.getElementTypeBitWidth() / 8 <=
+                          ub.bytes / largestShareOfUB)
+      buffers.push_back(alloc);
+  });
+  return buffers;
+}
+
+/// The multiples that marks ask of the extents of each buffer, with one more for its elements.
+class MarkedPadding {
+public:
+  LogicalResult read(annotation::MarkOp mark) {
+    auto axes = mark->getAttrOfType<DenseI32ArrayAttr>(axesAttrName);
+    auto bytes = mark->getAttrOfType<DenseI32ArrayAttr>(bytesAttrName);
+    auto type = dyn_cast<ShapedType>(mark.getSrc().getType());
+    if (!axes || !bytes || !type || axes.size() != bytes.size() ||
+        llvm::any_of(axes.asArrayRef(),
+                     [&](int axis) { return axis < 0 || axis >= type.getRank(); }))
+      return mark.emitError("needs an axis of a buffer for each alignment");
+    Value root = mark.getSrc();
+    while (auto part = root.getDefiningOp<memref::SubViewOp>())
+      root = part.getSource();
+    auto alloc = root.getDefiningOp<memref::AllocOp>();
+    if (!alloc || alloc.getType().getRank() != type.getRank() ||
+        !type.getElementType().isIntOrFloat() || !acceptsAnyStrides(alloc))
+      return success();
+    SmallVector<int64_t> &multiples = wanted[alloc];
+    multiples.resize(type.getRank() + 1, 1);
+    for (auto [axis, alignment] : llvm::zip(axes.asArrayRef(), bytes.asArrayRef())) {
+      int64_t &multiple = multiples[axis + 1];
+      multiple = std::lcm(multiple, elementsPerBlock(alloc, alignment));
+    }
+    mark->removeAttr(axesAttrName);
+    mark->removeAttr(bytesAttrName);
+    if (mark->getAttrDictionary().empty())
+      mark.erase();
+    return success();
+  }
+
+  void apply() {
+    for (auto &[alloc, multiples] : wanted) {
+      // What the inner axes already make up for need not be padded.
+      int64_t inner = multiples.back();
+      for (auto [extent, multiple] : llvm::reverse(
+               llvm::zip(alloc.getType().getShape(), MutableArrayRef(multiples).drop_back()))) {
+        multiple /= std::gcd(multiple, inner);
+        inner *= ShapedType::isDynamic(extent) ? multiple : llvm::alignTo(extent, multiple);
+      }
+      padAllocation(alloc, ArrayRef(multiples).drop_back(multiples.back() == 1));
+    }
+  }
+
+private:
+  llvm::MapVector<memref::AllocOp, SmallVector<int64_t>> wanted;
+};
+
+struct EnableStrideAlign : impl::EnableStrideAlignBase<EnableStrideAlign> {
+  void runOnOperation() override {
+    MarkedPadding padding;
+    bool hasMarks = false;
+    getOperation().walk([&](annotation::MarkOp mark) {
+      if (!mark->hasAttr(axesAttrName))
+        return;
+      hasMarks = true;
+      if (failed(padding.read(mark)))
+        signalPassFailure();
+    });
+    if (hasMarks)
+      return padding.apply();
+    unsigned alignment = targetOf(getOperation()).memory(Space::UB).alignment;
+    for (memref::AllocOp alloc : buffersToPad(getOperation())) {
+      SmallVector<int64_t> multiples(alloc.getType().getRank(), 1);
+      multiples[*rowAxisOf(alloc.getType())] = elementsPerBlock(alloc, alignment);
+      padAllocation(alloc, multiples);
+    }
   }
 };
 
-struct FlattenOps : impl::FlattenOpsBase<FlattenOps> {
+struct MarkStrideAlign : impl::MarkStrideAlignBase<MarkStrideAlign> {
   void runOnOperation() override {
-    getOperation().walk([](hivm::ElementwiseOpInterface op) {
-      auto type = dyn_cast<MemRefType>(op.getDst().front().getType());
-      if (!type || type.getRank() < 2 || !op.getTranspose().empty() || !hasOnlyUBOperands(op) ||
-          !worksOnWholeBuffers(cast<DestinationStyleOpInterface>(*op)))
-        return;
-      OpBuilder builder(op);
-      ReassociationIndices all = llvm::to_vector(llvm::seq(type.getRank()));
-      for (OpOperand &operand : op->getOpOperands())
-        if (isa<MemRefType>(operand.get().getType()))
-          operand.set(builder.create<memref::CollapseShapeOp>(op.getLoc(), operand.get(),
-                                                              ArrayRef<ReassociationIndices>(all)));
-      op->removeAttr("broadcast");
+    Builder builder(&getContext());
+    auto bytes = static_cast<int32_t>(targetOf(getOperation()).memory(Space::UB).alignment);
+    for (memref::AllocOp alloc : buffersToPad(getOperation())) {
+      if (hasMark(alloc, axesAttrName))
+        continue;
+      auto axis = static_cast<int32_t>(*rowAxisOf(alloc.getType())) - 1;
+      Operation *mark = addMark(alloc);
+      mark->setAttr(axesAttrName, builder.getDenseI32ArrayAttr(axis));
+      mark->setAttr(bytesAttrName, builder.getDenseI32ArrayAttr(bytes));
+    }
+  }
+};
+
+struct PreMarkStrideAlign : impl::PreMarkStrideAlignBase<PreMarkStrideAlign> {
+  void runOnOperation() override {
+    DenseSet<Operation *> needPadding = workedByRows(getOperation());
+    getOperation().walk([&](func::CallOp call) {
+      if (hivm::isVectorCall(call))
+        for (Value operand : call.getOperands())
+          needPadding.erase(underlyingBuffer(operand).getDefiningOp());
+    });
+    StringRef name = hivm::SkipStrideAlignForVLoadAttr::name;
+    getOperation().walk([&](memref::AllocOp alloc) {
+      if (bufferWithRows(alloc) && !needPadding.contains(alloc) && !hasMark(alloc, name))
+        addMark(alloc)->setAttr(name, hivm::SkipStrideAlignForVLoadAttr::get(&getContext()));
     });
   }
 };

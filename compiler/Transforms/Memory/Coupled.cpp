@@ -77,8 +77,8 @@ LogicalResult placeFor(func::FuncOp sender, func::FuncOp owner, Space space) {
                                          "address or a hivm.tightly_coupled_buffer mark");
     Operation *twin = std::exchange(twins[*id], nullptr);
     std::optional<int64_t> bytes = bufferBytes(buffer->getResult(0));
-    if (!bytes || (twin && (bufferBytes(twin->getResult(0)) != bytes ||
-                            slotsOf(twin) != slotsOf(buffer))))
+    if (!bytes ||
+        (twin && (bufferBytes(twin->getResult(0)) != bytes || slotsOf(twin) != slotsOf(buffer))))
       return emitError(buffer->getLoc(), "tightly coupled buffer ")
              << *id << " needs one static size, and one number of slots, in both halves";
     SmallVector<int64_t> addresses;
@@ -109,8 +109,8 @@ LogicalResult placeCoupledBuffers(ModuleOp module) {
     auto vector = name.consume_back("_mix_aic")
                       ? module.lookupSymbol<func::FuncOp>((name + "_mix_aiv").str())
                       : nullptr;
-    if (vector && (failed(placeFor(cube, vector, Space::UB)) ||
-                   failed(placeFor(vector, cube, Space::L1))))
+    if (vector &&
+        (failed(placeFor(cube, vector, Space::UB)) || failed(placeFor(vector, cube, Space::L1))))
       return failure();
   }
   return success();

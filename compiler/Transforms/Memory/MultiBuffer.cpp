@@ -138,28 +138,28 @@ struct EnableMultiBuffer : impl::EnableMultiBufferBase<EnableMultiBuffer> {
 } // namespace
 
 void chooseSlots(Operation *root, function_ref<bool(Operation *)> isWanted) {
-    SmallVector<hivm::PointerCastOp> rotating;
-    root->walk([&](hivm::PointerCastOp pointer) {
-      if (pointer.getAddrs().size() > 1 && isWanted(pointer))
-        rotating.push_back(pointer);
-    });
-    DenseMap<std::pair<Block *, size_t>, Value> slots;
-    for (hivm::PointerCastOp pointer : rotating) {
-      Value address = pointer.getAddrs().front();
-      if (Block *body = loopBodyAround(pointer)) {
-        size_t count = pointer.getAddrs().size();
-        Value &slot = slots[{body, count}];
-        if (!slot)
-          slot = buildSlot(body, count);
-        ImplicitLocOpBuilder builder(pointer.getLoc(), pointer);
-        for (size_t i = 1; i < count; ++i) {
-          Value index = builder.create<arith::ConstantIntOp>(i, 64);
-          Value chosen = builder.create<arith::CmpIOp>(arith::CmpIPredicate::eq, slot, index);
-          address = builder.create<arith::SelectOp>(chosen, pointer.getAddrs()[i], address);
-        }
+  SmallVector<hivm::PointerCastOp> rotating;
+  root->walk([&](hivm::PointerCastOp pointer) {
+    if (pointer.getAddrs().size() > 1 && isWanted(pointer))
+      rotating.push_back(pointer);
+  });
+  DenseMap<std::pair<Block *, size_t>, Value> slots;
+  for (hivm::PointerCastOp pointer : rotating) {
+    Value address = pointer.getAddrs().front();
+    if (Block *body = loopBodyAround(pointer)) {
+      size_t count = pointer.getAddrs().size();
+      Value &slot = slots[{body, count}];
+      if (!slot)
+        slot = buildSlot(body, count);
+      ImplicitLocOpBuilder builder(pointer.getLoc(), pointer);
+      for (size_t i = 1; i < count; ++i) {
+        Value index = builder.create<arith::ConstantIntOp>(i, 64);
+        Value chosen = builder.create<arith::CmpIOp>(arith::CmpIPredicate::eq, slot, index);
+        address = builder.create<arith::SelectOp>(chosen, pointer.getAddrs()[i], address);
       }
-      pointer.getAddrsMutable().assign(address);
     }
+    pointer.getAddrsMutable().assign(address);
+  }
 }
 
 void buildMemoryPipeline(OpPassManager &manager, bool multiBuffer, bool keepSlots) {

@@ -2,11 +2,11 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/Memory/Carried.h"
 #include "compiler/Transforms/Memory/Coupled.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/Memory/Positions.h"
-#include "compiler/Dialect/HIVM/VectorCalls.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -242,13 +242,16 @@ private:
 
   void relateCallOperands(Operation *call, ArrayRef<int32_t> pairs) {
     auto bufferAt = [&](unsigned position) {
-      return position < call->getNumOperands() ? indices.find(stripViews(call->getOperand(position))) : indices.end();
+      return position < call->getNumOperands()
+                 ? indices.find(stripViews(call->getOperand(position)))
+                 : indices.end();
     };
     int here = positions.of(call).first;
     for (; pairs.size() >= 2; pairs = pairs.drop_front(2)) {
       auto source = bufferAt(pairs[0]), result = bufferAt(pairs[1]);
       if (source != indices.end() && result != indices.end() && source != result &&
-          problem.buffers[source->second].live.last == here && problem.buffers[result->second].live.first == here)
+          problem.buffers[source->second].live.last == here &&
+          problem.buffers[result->second].live.first == here)
         problem.inPlace.emplace_back(source->second, result->second);
     }
   }

@@ -65,8 +65,8 @@ struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
     func::FuncOp function = getOperation();
     int64_t parts = targetOf(function).vectorCoresPerBlock();
     if (parts < 2 || !isMixed(function) || contains(function, needsSubBlocks) ||
-        contains(function, llvm::IsaPred<hivm::SyncBlockSetOp,
-                                         hivm::SyncBlockOp, hivm::SetFlagOp, hivm::SetAtomicOp>))
+        contains(function, llvm::IsaPred<hivm::SyncBlockSetOp, hivm::SyncBlockOp, hivm::SetFlagOp,
+                                         hivm::SetAtomicOp>))
       return;
     IRRewriter rewriter(&getContext());
     WalkResult generalized = function.walk([&](Operation *op) -> WalkResult {

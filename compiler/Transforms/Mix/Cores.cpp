@@ -41,8 +41,8 @@ static std::optional<CoreKind> coreByMemory(Operation *op) {
   bool leavesL1 = isa<hivm::CopyOp>(op) && hivm::spaceOf(op->getOperand(0).getType()) == Space::L1;
   if (touches(Space::L0C) || isa<hivm::L12UBOp>(op) || leavesL1)
     return CoreKind::Cube;
-  if (touches(Space::UB) || (isa<memref::LoadOp>(op) && hivm::runsInThread(op) &&
-                             isGlobal(op->getOperand(0))))
+  if (touches(Space::UB) ||
+      (isa<memref::LoadOp>(op) && hivm::runsInThread(op) && isGlobal(op->getOperand(0))))
     return CoreKind::Vector;
   if (touches(Space::L1))
     return CoreKind::Cube;

@@ -35,8 +35,8 @@ struct HandOff {
     MemRefType type = workspace.getType();
     if (!workspace.getOffset().empty() || type.getRank() != 2 || !type.hasStaticShape())
       return std::nullopt;
-    auto corner = workspace->hasOneUse() ? dyn_cast<memref::SubViewOp>(*workspace->user_begin())
-                                         : nullptr;
+    auto corner =
+        workspace->hasOneUse() ? dyn_cast<memref::SubViewOp>(*workspace->user_begin()) : nullptr;
     Value matrix = corner ? corner.getResult() : workspace.getResult();
     SmallVector<Operation *> users(matrix.getUsers());
     if (users.size() != 2 || (corner && (!isCorner(corner) || corner.getDroppedDims().any())) ||
@@ -193,8 +193,8 @@ void pool(scf::ForOp loop) {
     for (Arrival &arrival : slot)
       bytes = std::max(bytes, *bufferBytes(arrival.buffer));
     Builder b(slot.front().buffer.getLoc(), loop);
-    Value shared =
-        b.create<memref::AllocOp>(hivm::withSpace(MemRefType::get(bytes, b.getI8Type()), Space::UB));
+    Value shared = b.create<memref::AllocOp>(
+        hivm::withSpace(MemRefType::get(bytes, b.getI8Type()), Space::UB));
     Value start = b.create<arith::ConstantIndexOp>(0);
     for (Arrival &arrival : slot)
       arrival.buffer.replaceAllUsesWith(

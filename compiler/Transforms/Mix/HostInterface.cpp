@@ -5,6 +5,7 @@
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
+#include "compiler/Transforms/Mix/Unplaced.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -90,12 +91,14 @@ struct BindWorkspaceArg : impl::BindWorkspaceArgBase<BindWorkspaceArg> {
     std::optional<int64_t> end = plannedBytes(function);
     if (!isWholeKernel(function) || !end)
       return;
+    Value argument = hacc::findArgument(function, hacc::KernelArgType::kWorkspace);
     SmallVector<AllocWorkspaceOp> unplanned;
     function.walk([&](AllocWorkspaceOp buffer) {
       if (buffer.getOffset().empty())
         unplanned.push_back(buffer);
+      else if (argument && !buffer.getWorkspaceArg())
+        buffer.getWorkspaceArgMutable().assign(argument);
     });
-    Value argument = hacc::findArgument(function, hacc::KernelArgType::kWorkspace);
     auto builder = OpBuilder::atBlockBegin(&function.front());
     for (AllocWorkspaceOp buffer : unplanned) {
       Value offset = builder.create<arith::ConstantIndexOp>(buffer.getLoc(), *end);
@@ -141,10 +144,9 @@ struct InsertInferTaskTypeFunc : impl::InsertInferTaskTypeFuncBase<InsertInferTa
   }
 
   static TaskType taskTypeOf(func::FuncOp kernel) {
-    if (isMixed(kernel))
-      return contains(kernel, needsSubBlocks) ? TwoVectorCores
-                                                                     : OneVectorCore;
-    return contains(kernel, [](Operation *op) { return coreOf(op) == CoreKind::Cube; })
+    if (isMixed(kernel) || isMixedByKind(kernel))
+      return contains(kernel, needsSubBlocks) ? TwoVectorCores : OneVectorCore;
+    return contains(kernel, [](Operation *op) { return coreOfWork(op) == CoreKind::Cube; })
                ? CubeOnly
                : VectorOnly;
   }

@@ -114,7 +114,7 @@ def TileCubeVectorLoop : Pass<"tile-cube-vector-loop", "mlir::func::FuncOp"> {
 
 def InferFuncCoreType : Pass<"hivm-infer-func-core-type", "mlir::ModuleOp"> {
   let summary = "Marks device functions, and the module, as AIC, AIV or MIX";
-  let description = "It goes by the memories that ops touch, and so needs address spaces.";
+  let description = "It goes by the memories that ops touch or, where none are named, by their kinds.";
   let dependentDialects = dialects;
 }
 
@@ -143,9 +143,10 @@ def InsertInferLockFuncs : CallbackPass<"hivm-insert-infer-sync-block-lock-num-a
 def SplitMixKernel : Pass<"hivm-split-mix-kernel", "mlir::ModuleOp"> {
   let summary = "Splits a MIX function into `_mix_aic` and `_mix_aiv`";
   let description = [{
-    Works on buffers, after `-hivm-inject-block-sync`. Each half keeps its own core's ops, with the
-    loops, branches and scalar code that they need, so a branch with work for both is in both. A
-    declaration stays for callers. A half that needs a scalar from the other's memory is an error.
+    Works on tensors or buffers, after `-hivm-inject-block-sync`. Each half keeps its own core's
+    ops, with the loops, branches and scalar code that they need, so a branch with work for both is
+    in both. A declaration stays for callers. A half that needs a value from the other's memory is an
+    error.
   }];
-  let dependentDialects = dialects;
+  let dependentDialects = !listconcat(dialects, ["mlir::annotation::AnnotationDialect"]);
 }

@@ -153,7 +153,8 @@ private:
       return transfers.push_back({copy.getDst(), copy.getSrc(), true});
     // The engine splits a matrix evenly. Whatever else it writes, both cores get.
     if (auto fixpipe = dyn_cast<hivm::FixpipeOp>(op);
-        fixpipe && isLocal(fixpipe.getDst()) && !fixpipe.getUnitFlagModeAttr() && fixpipe.getSrc().getType().hasStaticShape() &&
+        fixpipe && isLocal(fixpipe.getDst()) && !fixpipe.getUnitFlagModeAttr() &&
+        fixpipe.getSrc().getType().hasStaticShape() &&
         fixpipe.getDmaMode() == hivm::FixpipeDMAMode::NZ2ND &&
         fixpipe.getDst().getType().getRank() == 2 && fixpipe.getDst().getType().hasStaticShape())
       return;

@@ -4,6 +4,7 @@
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
+#include "compiler/Transforms/Mix/Unplaced.h"
 #include "compiler/Transforms/Sync/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -36,10 +37,10 @@ TFuncCoreType inferCoreType(func::FuncOp function) {
   if (function->hasAttr(hivm::TPartOfMixAttr::name) || function.getName().contains("_mix_ai"))
     return coreTypeOf(function).value_or(function.getName().ends_with("aic") ? TFuncCoreType::AIC
                                                                              : TFuncCoreType::AIV);
-  if (isMixed(function))
+  if (isMixed(function) || isMixedByKind(function))
     return TFuncCoreType::MIX;
   auto has = [&](CoreKind core) {
-    return contains(function, [&](Operation *op) { return coreOf(op) == core; });
+    return contains(function, [&](Operation *op) { return coreOfWork(op) == core; });
   };
   bool staysOnCube = coreTypeOf(function) == TFuncCoreType::AIC && !has(CoreKind::Vector);
   return has(CoreKind::Cube) || staysOnCube ? TFuncCoreType::AIC : TFuncCoreType::AIV;
@@ -68,14 +69,18 @@ struct InferFuncCoreType : impl::InferFuncCoreTypeBase<InferFuncCoreType> {
 
 /// Erases the work of the other core. Placeholders stand for its results until they prove unneeded.
 LogicalResult keepOnly(func::FuncOp half, CoreKind core) {
+  SmallVector<Operation *> foreign;
   half.walk([&](Operation *op) {
-    if (coreOf(op).value_or(core) == core)
-      return;
+    if (coreOfWork(op).value_or(core) != core)
+      foreign.push_back(op);
+  });
+  handOverTensors(half, foreign);
+  for (Operation *op : foreign) {
     if (op->getNumResults() > 0)
       op->replaceAllUsesWith(OpBuilder(op).create<UnrealizedConversionCastOp>(
           op->getLoc(), op->getResultTypes(), ValueRange()));
     op->erase();
-  });
+  }
   // A hint would keep alive a scalar load that only the other core has been synchronised for.
   half.walk([](annotation::MarkOp mark) {
     if (!isa<ShapedType>(mark.getSrc().getType()) || !mark.getValues().empty())

@@ -154,8 +154,9 @@ bool isInUB(Operation *op) {
 /// Each stretch ends as soon as it is closed.
 SmallVector<Stretch> vectorStretches(Block &block) {
   auto isObstacle = [](Operation *op) {
-    return isa<hivm::FixpipeOp>(op) || (!isInUB(op) && !isa<scf::IfOp, memref_ext::AllocWorkspaceOp>(op) &&
-           !isMemoryEffectFree(op));
+    return isa<hivm::FixpipeOp>(op) ||
+           (!isInUB(op) && !isa<scf::IfOp, memref_ext::AllocWorkspaceOp>(op) &&
+            !isMemoryEffectFree(op));
   };
   SmallVector<Stretch> stretches;
   Stretch open;

@@ -116,20 +116,18 @@ private:
     Value bias = loadBias(columns);
     Index parts = b.ceilDiv(product.k(), b.index(tiling.k)), step = b.index(tiling.splits);
     b.loop(split, parts, step, [&](Index part) {
-             Range depth = range(part, tiling.k, product.k());
-             auto [a, aTransposed] = loadFactor(product.a, batch, rows, depth, tiling.m, tiling.k);
-             auto [other, bTransposed] =
-                 loadFactor(product.b, batch, depth, columns, tiling.k, tiling.n);
-             Value isLast = tiling.unitFlags ? b.equal(b.min(b.add(part, step), parts), parts) : Value();
-             auto mmad =
-                 b.create<hivm::MmadL1Op>(a, other, b.equal(part, split), b.value(rows.size),
-                                          b.value(depth.size), b.value(columns.size), sum, bias);
-             mmad.setATranspose(aTransposed);
-             mmad.setBTranspose(bTransposed);
-             mmad.setEnable_HF32(product.hf32);
-             if (isLast)
-               sync::raiseUnitFlagsIf(mmad, isLast);
-           });
+      Range depth = range(part, tiling.k, product.k());
+      auto [a, aTransposed] = loadFactor(product.a, batch, rows, depth, tiling.m, tiling.k);
+      auto [other, bTransposed] = loadFactor(product.b, batch, depth, columns, tiling.k, tiling.n);
+      Value isLast = tiling.unitFlags ? b.equal(b.min(b.add(part, step), parts), parts) : Value();
+      auto mmad = b.create<hivm::MmadL1Op>(a, other, b.equal(part, split), b.value(rows.size),
+                                           b.value(depth.size), b.value(columns.size), sum, bias);
+      mmad.setATranspose(aTransposed);
+      mmad.setBTranspose(bTransposed);
+      mmad.setEnable_HF32(product.hf32);
+      if (isLast)
+        sync::raiseUnitFlagsIf(mmad, isLast);
+    });
     if (product.epilogue)
       return handOver(sum, item, batch, rows, columns);
     Index slice = b.add(b.mul(split, product.batch()), batch);
@@ -148,7 +146,8 @@ private:
   /// Gives each vector core its share of the rows of a whole tile, padding included.
   GmView sendToUB(Value sum) {
     int64_t cores = target.vectorCoresPerBlock();
-    Value share = allocate({tiling.m / cores, tiling.n}, product.stored, Space::UB, tiling.ubSlots > 1);
+    Value share =
+        allocate({tiling.m / cores, tiling.n}, product.stored, Space::UB, tiling.ubSlots > 1);
     hivm::FixpipeOp fixpipe = drain(sum, share);
     if (cores > 1)
       fixpipe.setDualDstMode(hivm::FixpipeDualDstMode::ROW_SPLIT);
@@ -180,7 +179,8 @@ private:
     TiledKernel part =
         epilogueOfTile(b, *product.epilogue, {batch, b.add(rows.first, first), columns.first},
                        {one, count, columns.size});
-    part.steps.front().transfer.view = slot.slice(b, {isDirect ? zero : first, zero}, {count, columns.size});
+    part.steps.front().transfer.view =
+        slot.slice(b, {isDirect ? zero : first, zero}, {count, columns.size});
     buildVectorLoops(b, part, tiling.epilogue, target);
   }
 

@@ -31,7 +31,8 @@ public:
         n(nominal(product.n())), k(nominal(product.k())),
         batch(getConstantIntValue(product.batch()).value_or(1)),
         splittable(getConstantIntValue(product.k()).has_value()),
-        aTransposed(isTransposed(product.a)), bTransposed(isTransposed(product.b)), hf32(product.hf32) {}
+        aTransposed(isTransposed(product.a)), bTransposed(isTransposed(product.b)),
+        hf32(product.hf32) {}
 
   /// The tilings that fit, with their cycles.
   SmallVector<std::pair<double, CubeTiling>> tilings(bool maySplit) const {
@@ -137,7 +138,7 @@ public:
                   .b = factor(homes, 1),
                   .c = withBatch(result),
                   .accumulator = result.element(),
-.hf32 = arrays::asksForHF32(op)};
+                  .hf32 = arrays::asksForHF32(op)};
     if (!isConstantIntValue(plain.c.dims[2].stride, 1))
       return op.emitOpError("cannot write a product whose rows are not dense");
     require(b.equal(plain.k(), plain.b.dims[1].size), "the factors' depths do not agree");
@@ -277,8 +278,8 @@ private:
     auto isWhole = [](Index extent, int64_t size) {
       return getConstantIntValue(extent).value_or(1) % size == 0;
     };
-    return !tiling.twoAccumulators &&
-           (tiling.ubSlots == 0 || (isWhole(product.m(), tiling.m) && isWhole(product.n(), tiling.n)));
+    return !tiling.twoAccumulators && (tiling.ubSlots == 0 || (isWhole(product.m(), tiling.m) &&
+                                                               isWhole(product.n(), tiling.n)));
   }
 
   void addCandidates(SmallVector<Candidate> &candidates, const Product &product,
@@ -298,15 +299,14 @@ private:
         written.c = GmView::allocate(
             b, product.accumulator,
             {b.mul(b.index(tiling.splits), product.batch()), product.m(), product.n()});
-      Candidate candidate{
-          .description = describe(product, tiling, reader.has_value()),
-          .estimate = cycles,
-          .instructions = model.instructions(tiling),
-          .rounds = rounds,
-          .build = [this, written, chosen = tiling](IndexMath &into) {
-            into.setLoc(op.getLoc());
-            launchCubeKernel(into, tuner.nextName(), written, chosen, target);
-          }};
+      Candidate candidate{.description = describe(product, tiling, reader.has_value()),
+                          .estimate = cycles,
+                          .instructions = model.instructions(tiling),
+                          .rounds = rounds,
+                          .build = [this, written, chosen = tiling](IndexMath &into) {
+                            into.setLoc(op.getLoc());
+                            launchCubeKernel(into, tuner.nextName(), written, chosen, target);
+                          }};
       if ((tiling.splits == 1 ||
            append(candidate, sumOfParts(b, written.c, product.c, tiling.splits))) &&
           (!reader || append(candidate, *reader)))

@@ -115,8 +115,8 @@ void KernelModel::setRules(const Target &target) {
   bool cube = cubeOnly, vector = false;
   function.walk([&](Operation *op) {
     cube |= isCubeWork(op);
-    vector |= touchesBuffers(op) && !isCubeWork(op) &&
-              (touches(op, Space::UB) || hivm::runsInThread(op));
+    vector |=
+        touchesBuffers(op) && !isCubeWork(op) && (touches(op, Space::UB) || hivm::runsInThread(op));
   });
   vector = !cube || (vector && !cubeOnly);
   // The device library uses the last id of a pair inside its routines.

@@ -78,9 +78,9 @@ public:
   unsigned run() {
     unsigned added = 0;
     // Each success gives a new list of races.
-    while (!found.misusesFlags &&
-           llvm::any_of(decltype(found.races)(found.races),
-                        [&](auto race) { return mend(race.first, race.second); }))
+    while (!found.misusesFlags && llvm::any_of(decltype(found.races)(found.races), [&](auto race) {
+      return mend(race.first, race.second);
+    }))
       added += 2;
     return added;
   }

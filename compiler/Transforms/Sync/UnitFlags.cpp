@@ -60,7 +60,8 @@ bool isSureToRun(hivm::MmadL1Op product, Block *block, bool loopsRun) {
 void updateInLastIteration(hivm::MmadL1Op product, scf::ForOp loop) {
   ImplicitLocOpBuilder b(product.getLoc(), product);
   Value left = b.create<arith::SubIOp>(loop.getUpperBound(), loop.getInductionVar());
-  raiseUnitFlagsIf(product, b.create<arith::CmpIOp>(arith::CmpIPredicate::sle, left, loop.getStep()));
+  raiseUnitFlagsIf(product,
+                   b.create<arith::CmpIOp>(arith::CmpIPredicate::sle, left, loop.getStep()));
 }
 
 void addUnitFlagsTo(hivm::FixpipeOp fixpipe, bool loopsRun) {
@@ -100,9 +101,9 @@ void addUnitFlagsTo(hivm::FixpipeOp fixpipe, bool loopsRun) {
     return;
   lowerUnitFlags(fixpipe);
   for (hivm::MmadL1Op product : products)
-    product.setUnitFlagModeAttr(
-        modesOf(Builder(product), product == last || product == standIn ? ENABLED_WITH_UPDATE
-                                                                        : ENABLED_WITHOUT_UPDATE));
+    product.setUnitFlagModeAttr(modesOf(Builder(product), product == last || product == standIn
+                                                              ? ENABLED_WITH_UPDATE
+                                                              : ENABLED_WITHOUT_UPDATE));
   if (last->getBlock() != block)
     updateInLastIteration(last, cast<scf::ForOp>(last->getParentOp()));
 }

@@ -23,7 +23,9 @@ std::vector<Code> piecesOf(Frame &frame, Code code) {
   placeBarriers(frame, code);
   DenseMap<Register, size_t> lastUse;
   for (auto [position, node] : llvm::enumerate(code))
-    forEachNode(ArrayRef(node), [&](const Node &user) { forEachUse(user, [&](Register reg) { lastUse[reg] = position; }); });
+    forEachNode(ArrayRef(node), [&](const Node &user) {
+      forEachUse(user, [&](Register reg) { lastUse[reg] = position; });
+    });
   size_t loopsLeft = llvm::count_if(code, std::mem_fn(&Node::isLoop)), liveUntil = 0;
   std::vector<Code> pieces(1);
   for (auto [position, node] : llvm::enumerate(code)) {
@@ -43,7 +45,9 @@ bool hasNestedLoops(const Code &piece) {
 
 Code unrollByGuess(const Search &search, Frame &frame, const Code &piece) {
   bool isSerial = false;
-  forEachNode(piece, [&](const Node &loop) { isSerial |= loop.isLoop() && !hasLoop(loop.body) && hasSerialChain(frame, loop); });
+  forEachNode(piece, [&](const Node &loop) {
+    isSerial |= loop.isLoop() && !hasLoop(loop.body) && hasSerialChain(frame, loop);
+  });
   SmallVector<Unrolling> guesses;
   if (unsigned factor = search.options.unroll) {
     guesses = {{factor}, {factor, 1, false}, {factor, 1, false, true}};
@@ -70,7 +74,8 @@ Unrolling chooseUnrolling(Search &search, Frame &frame, const Code &piece) {
   Unrolling best{std::max(fixed, 1u), 1, false, true};
   // Gives whether it fits.
   auto enter = [&](Unrolling how) {
-    if (!fixed && how.inner * how.outer > 1 && how.inner * how.outer * countNodes(piece) > mostInstructions)
+    if (!fixed && how.inner * how.outer > 1 &&
+        how.inner * how.outer * countNodes(piece) > mostInstructions)
       return false;
     Code code = unroll(frame, piece, how);
     if (contest.enter(how.describe(), frame, code))
@@ -101,7 +106,8 @@ unsigned countLoops(const Code &code) {
 }
 
 std::string describe(const Code &fused, const Fusion &how, bool isExpanded) {
-  std::string text = llvm::formatv("{0} innermost loop{1}", countLoops(fused), countLoops(fused) == 1 ? "" : "s");
+  std::string text =
+      llvm::formatv("{0} innermost loop{1}", countLoops(fused), countLoops(fused) == 1 ? "" : "s");
   if (isExpanded)
     text += llvm::formatv(", rows of up to {0} registers written out", how.expandedTrips);
   if (how.trapsBarriers)
@@ -137,7 +143,8 @@ void moveCode(Frame &frame, Code &code) {
 }
 
 Code fuse(Search &search, Frame &frame, const Code &code, bool explains) {
-  Contest contest(search, frame.loc, explains ? llvm::formatv("fusion of {0} loops", countLoops(code)).str() : "");
+  Contest contest(search, frame.loc,
+                  explains ? llvm::formatv("fusion of {0} loops", countLoops(code)).str() : "");
   auto hasRows = [&](int64_t over, int64_t upTo) {
     bool found = false;
     forEachNode(code, [&](const Node &loop) {
@@ -155,7 +162,8 @@ Code fuse(Search &search, Frame &frame, const Code &code, bool explains) {
     if (how.trapsBarriers)
       gatherLoops(frame, fused, how);
     bool avoidedBarrier = fuseLoops(frame, fused, how);
-    if (contest.enter(describe(fused, how, hasRows(1, how.expandedTrips)), frame, finishByGuess(search, frame, fused)))
+    if (contest.enter(describe(fused, how, hasRows(1, how.expandedTrips)), frame,
+                      finishByGuess(search, frame, fused)))
       best = std::move(fused);
     return avoidedBarrier;
   };
@@ -180,9 +188,12 @@ Code split(Search &search, Frame &frame, Code code) {
       ++position;
       continue;
     }
-    Contest contest(search, code[position].loc, llvm::formatv("split of a loop of {0} instructions", countNodes(code[position].body)));
+    Contest contest(
+        search, code[position].loc,
+        llvm::formatv("split of a loop of {0} instructions", countNodes(code[position].body)));
     contest.enter("whole", frame, finishByGuess(search, frame, code), /*maySpill=*/true);
-    if (contest.enter("in two", frame, finishByGuess(search, frame, *halves), /*maySpill=*/true, splitMargin))
+    if (contest.enter("in two", frame, finishByGuess(search, frame, *halves), /*maySpill=*/true,
+                      splitMargin))
       code = std::move(*halves);
     else
       ++position;

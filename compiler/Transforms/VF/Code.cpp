@@ -10,7 +10,8 @@ unsigned Frame::addView(const View &view) {
   auto haveOneSize = [](const View::Dim &a, const View::Dim &b) { return a.size == b.size; };
   for (auto [index, known] : llvm::enumerate(views))
     if (known.origin == view.origin && known.element == view.element &&
-        overlapOf(known, view) == Overlap::Same && std::ranges::equal(known.dims, view.dims, haveOneSize))
+        overlapOf(known, view) == Overlap::Same &&
+        std::ranges::equal(known.dims, view.dims, haveOneSize))
       return index;
   views.push_back(view);
   return views.size() - 1;
@@ -24,7 +25,8 @@ unsigned Frame::addScratch(VectorType type, ArrayRef<Extent> sizes) {
             .isFresh = true};
   int64_t stride = 1;
   for (Extent size : llvm::reverse(sizes)) {
-    int64_t room = llvm::alignTo(*limits.bound(size), view.dims.empty() ? type.getNumElements() : 1);
+    int64_t room =
+        llvm::alignTo(*limits.bound(size), view.dims.empty() ? type.getNumElements() : 1);
     view.dims.insert(view.dims.begin(), {size, {stride}, room});
     stride *= room;
   }
@@ -67,7 +69,8 @@ Node Frame::tailMask(Location where, int64_t lanes, Index first, Extent end) {
 }
 
 StringRef bitcastName(VectorType from, VectorType to) {
-  bool haveNoSign = from.getElementType().isSignlessIntOrFloat() && to.getElementType().isSignlessIntOrFloat();
+  bool haveNoSign =
+      from.getElementType().isSignlessIntOrFloat() && to.getElementType().isSignlessIntOrFloat();
   return haveNoSign ? "arith.bitcast" : "vector.bitcast";
 }
 

@@ -1,5 +1,6 @@
 // A vector function apart from the IR: loops of instructions on registers that are written once.
-// It is cheap to copy, so each pass builds the candidates that it compares. docs/vf.md has the plan.
+// It is cheap to copy, so each pass builds the candidates that it compares. docs/vf.md has the
+// plan.
 #pragma once
 
 #include "compiler/Transforms/VF/Views.h"
@@ -140,7 +141,8 @@ void forEachUse(NodeType &node, const Visit &visit) {
     visit(reg);
 }
 
-/// Copies code under new names. Registers and counters from outside it stay, unless they are mapped.
+/// Copies code under new names. Registers and counters from outside it stay, unless they are
+/// mapped.
 struct Renaming {
   Renaming() = default;
   Renaming(Counter counter, Index index) { counters[counter] = index; }

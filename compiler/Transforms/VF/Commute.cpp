@@ -15,18 +15,24 @@ Value sourceOf(const TileOp &op) { return op.op->getOperand(0); }
 Value resultOf(const TileOp &op) { return op.destination().view.memref; }
 
 bool isPlain(const TileOp &op) {
-  return !op.reduces && !op.operands[0].scalar && op.operands[0].hasAxis == op.destination().hasAxis &&
-         isa<FloatType>(op.operands[0].view.element) && isa<FloatType>(op.destination().view.element);
+  return !op.reduces && !op.operands[0].scalar &&
+         op.operands[0].hasAxis == op.destination().hasAxis &&
+         isa<FloatType>(op.operands[0].view.element) &&
+         isa<FloatType>(op.destination().view.element);
 }
 
-bool isScale(const TileOp &op) { return op.function == Function::Mul && isPlain(op) && op.operands[1].scalar; }
+bool isScale(const TileOp &op) {
+  return op.function == Function::Mul && isPlain(op) && op.operands[1].scalar;
+}
 
 bool isCast(const TileOp &op) {
-  return op.function == Function::Convert && isPlain(op) && op.operands[0].view.element != op.destination().view.element;
+  return op.function == Function::Convert && isPlain(op) &&
+         op.operands[0].view.element != op.destination().view.element;
 }
 
 bool isWrittenIn(const View &view, ArrayRef<TileOp> ops) {
-  return llvm::any_of(ops, [&](const TileOp &op) { return mayShareBuffer(view, op.destination().view); });
+  return llvm::any_of(
+      ops, [&](const TileOp &op) { return mayShareBuffer(view, op.destination().view); });
 }
 
 /// A buffer of the view's shape, with its axes of extent 1. Null if its size has no bound.
@@ -38,11 +44,13 @@ Value allocateLike(OpBuilder &b, Location loc, const View &view, Type element) {
     shape[dim.axis] = *dim.bound;
   }
   auto type = cast<MemRefType>(view.memref.getType());
-  Value buffer = b.create<memref::AllocOp>(loc, hivm::withSpace(MemRefType::get(shape, element), Space::UB));
+  Value buffer =
+      b.create<memref::AllocOp>(loc, hivm::withSpace(MemRefType::get(shape, element), Space::UB));
   if (type.hasStaticShape())
     return buffer;
-  return b.create<memref::SubViewOp>(loc, buffer, SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(0)),
-                                     sizesOf(b, view.memref), SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(1)));
+  return b.create<memref::SubViewOp>(
+      loc, buffer, SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(0)),
+      sizesOf(b, view.memref), SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(1)));
 }
 
 Operation *cloneOnto(OpBuilder &b, const TileOp &op, Value source, Value destination) {
@@ -55,12 +63,15 @@ Operation *cloneOnto(OpBuilder &b, const TileOp &op, Value source, Value destina
 class Commuter {
 public:
   Commuter(Search &search, ArrayRef<Operation *> ops, BufferFlow &flow)
-      : search(search), target(*search.target), flow(flow), ops(ops), run(Run::read(ops, flow, target)) {}
+      : search(search), target(*search.target), flow(flow), ops(ops),
+        run(Run::read(ops, flow, target)) {}
 
   void commuteAll() {
     for (size_t position = 0; position < ops.size(); ++position) {
       const TileOp &op = run.ops[position];
-      if (op.reduces ? llvm::is_contained({Function::Min, Function::Max, Function::Add}, op.function) : isCast(op))
+      if (op.reduces
+              ? llvm::is_contained({Function::Min, Function::Max, Function::Add}, op.function)
+              : isCast(op))
         position += commute(position);
     }
   }
@@ -77,22 +88,30 @@ private:
     const TileOp &first = run.ops[writer];
     if (isWrittenIn(first.operands[0].view, ArrayRef(run.ops).slice(writer, position + 1 - writer)))
       return false;
-    const TileOp &reduction = second.reduces ? second : first, &other = second.reduces ? first : second;
+    const TileOp &reduction = second.reduces ? second : first,
+                 &other = second.reduces ? first : second;
     bool isExtreme = reduction.function == Function::Min || reduction.function == Function::Max;
     Value passed = resultOf(first);
-    if (auto expand = passed.getDefiningOp<memref::ExpandShapeOp>(); expand && !second.reduces && passed != sourceOf(second))
+    if (auto expand = passed.getDefiningOp<memref::ExpandShapeOp>();
+        expand && !second.reduces && passed != sourceOf(second))
       passed = expand.getSrc();
     if (passed != sourceOf(second) || !reduction.reduces ||
-        !(isCast(other) ? isExtreme || reduction.function == Function::Add : isScale(other) && isExtreme))
+        !(isCast(other) ? isExtreme || reduction.function == Function::Add
+                        : isScale(other) && isExtreme))
       return false;
 
-    std::string moved = llvm::formatv("the {0} {1} it", isCast(other) ? "cast" : "scale", second.reduces ? "after" : "before");
+    std::string moved = llvm::formatv("the {0} {1} it", isCast(other) ? "cast" : "scale",
+                                      second.reduces ? "after" : "before");
     Contest contest(search, reduction.op->getLoc(),
-                    llvm::formatv("order around the {0}", reduction.function == Function::Add ? "sum" : nameOf(reduction.function)));
-    Type element = second.reduces ? first.operands[0].view.element : second.destination().view.element;
+                    llvm::formatv("order around the {0}", reduction.function == Function::Add
+                                                              ? "sum"
+                                                              : nameOf(reduction.function)));
+    Type element =
+        second.reduces ? first.operands[0].view.element : second.destination().view.element;
     if (!target.hasVectorOp(Opcode::Reduce, reduction.function, *hivm::dtypeOf(element)))
       return false;
-    std::string objection = isCast(other) ? (isExtreme ? "" : objectToSum(reduction, element)) : objectToScale(other);
+    std::string objection =
+        isCast(other) ? (isExtreme ? "" : objectToSum(reduction, element)) : objectToScale(other);
     if (objection.empty() || search.explain)
       contest.enter("as written", chooseVersions(search, run, false).second);
     if (!objection.empty()) {
@@ -104,7 +123,8 @@ private:
 
   static std::string objectToScale(const TileOp &scale) {
     auto factor = dyn_cast_if_present<FloatAttr>(dyn_cast<Attribute>(scale.operands[1].scalar));
-    bool keepsOrder = factor && factor.getValue().isFiniteNonZero() && !factor.getValue().isNegative();
+    bool keepsOrder =
+        factor && factor.getValue().isFiniteNonZero() && !factor.getValue().isNegative();
     return keepsOrder ? "" : "it is not known to be positive and finite";
   }
 
@@ -119,7 +139,8 @@ private:
     double error = std::ldexp(roundings, -static_cast<int>(std::min(before, after)));
     if (error <= search.options.errorBound)
       return "";
-    return llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}", error, search.options.errorBound);
+    return llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}", error,
+                         search.options.errorBound);
   }
 
   bool tryExchanged(const TileOp &first, size_t position, Contest &contest, StringRef description) {
@@ -127,7 +148,9 @@ private:
     OpBuilder b(second.op);
     Location loc = second.op->getLoc();
     const View &like = second.reduces ? second.destination().view : first.operands[0].view;
-    Value between = allocateLike(b, loc, like, second.reduces ? first.operands[0].view.element : second.destination().view.element);
+    Value between = allocateLike(b, loc, like,
+                                 second.reduces ? first.operands[0].view.element
+                                                : second.destination().view.element);
     Value result = resultOf(second);
     if (!second.reduces && resultOf(first) != sourceOf(second)) {
       const SmallVector<bool, 4> &isUnit = first.destination().view.isUnit;
@@ -137,14 +160,19 @@ private:
     }
     if (!between)
       return false;
-    Operation *added[] = {cloneOnto(b, second, sourceOf(first), between), cloneOnto(b, first, between, result)};
+    Operation *added[] = {cloneOnto(b, second, sourceOf(first), between),
+                          cloneOnto(b, first, between, result)};
 
     SmallVector<Operation *> changed = ops;
     changed[position] = added[1];
     changed.insert(changed.begin() + position, added[0]);
     ViewReader views(flow);
-    bool wins = llvm::all_of(added, [&](Operation *op) { return readTileOp(op, views, target).has_value(); }) &&
-                contest.enter(description, chooseVersions(search, Run::read(changed, flow, target, second.op), false).second);
+    bool wins =
+        llvm::all_of(added,
+                     [&](Operation *op) { return readTileOp(op, views, target).has_value(); }) &&
+        contest.enter(
+            description,
+            chooseVersions(search, Run::read(changed, flow, target, second.op), false).second);
     if (!wins) {
       llvm::for_each(added, std::mem_fn(&Operation::erase));
       return false;

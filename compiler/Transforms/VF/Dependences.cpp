@@ -34,20 +34,20 @@ bool orders(Barrier barrier, const Access &earlier, const Access &later) {
          later.isStore == (barrier != Barrier::StoreLoad);
 }
 
-  /// Follows only the instructions of one block.
-  bool dependsOn(Register value, Register source, const Code &code,
-                        const DenseMap<Register, size_t> &definitions) {
-    llvm::SmallSetVector<Register, 16> cone;
-    cone.insert(value);
-    for (size_t i = 0; i < cone.size(); ++i)
-      if (auto found = definitions.find(cone[i]); found != definitions.end()) {
-        if (cone[i] == source)
-          return true;
-        if (code[found->second].kind == Node::Kind::Compute)
-          forEachUse(code[found->second], [&](Register reg) { cone.insert(reg); });
-      }
-    return false;
-  }
+/// Follows only the instructions of one block.
+bool dependsOn(Register value, Register source, const Code &code,
+               const DenseMap<Register, size_t> &definitions) {
+  llvm::SmallSetVector<Register, 16> cone;
+  cone.insert(value);
+  for (size_t i = 0; i < cone.size(); ++i)
+    if (auto found = definitions.find(cone[i]); found != definitions.end()) {
+      if (cone[i] == source)
+        return true;
+      if (code[found->second].kind == Node::Kind::Compute)
+        forEachUse(code[found->second], [&](Register reg) { cone.insert(reg); });
+    }
+  return false;
+}
 
 /// Keeps, of the views that a loaded view might share its buffer with, those to which this code
 /// stores each of its loads' places by way of that load.
@@ -65,7 +65,8 @@ void narrowSuccessors(const Frame &frame, const Code &code,
     Access load(frame, node);
     llvm::erase_if(successors[load.view], [&](unsigned view) {
       return llvm::none_of(code, [&](const Node &store) {
-        return store.isStore() && store.view == view && store.indices == load.indices && store.reach == load.reach &&
+        return store.isStore() && store.view == view && store.indices == load.indices &&
+               store.reach == load.reach &&
                dependsOn(store.operands[1].reg, load.value, code, definitions);
       });
     });
@@ -100,7 +101,8 @@ public:
           earlier.clear();
         }
       }
-      Unordered added = node.isLoop() ? place(node.body, &node) : Unordered{accesses, accesses, accesses};
+      Unordered added =
+          node.isLoop() ? place(node.body, &node) : Unordered{accesses, accesses, accesses};
       for (auto [earlier, more] : llvm::zip(unordered, added))
         llvm::append_range(earlier, more);
       if (!node.isLoop())
@@ -118,7 +120,8 @@ private:
     for (Barrier barrier : barriers)
       if (llvm::any_of(accesses, [&](const Access &first) {
             return llvm::any_of(accesses, [&](const Access &second) {
-              return orders(barrier, first, second) && mayMeetAcross(frame, first, loop, second, loop);
+              return orders(barrier, first, second) &&
+                     mayMeetAcross(frame, first, loop, second, loop);
             });
           }))
         result.push_back({.kind = Node::Kind::Barrier, .loc = loop.loc, .barrier = barrier});
@@ -164,7 +167,8 @@ bool isSamePlace(const Frame &frame, const Access &a, const Access &b) {
   const View &first = frame.views[a.view], &second = frame.views[b.view];
   // The lanes past a view's end are masked off.
   return overlapOf(first, second) == Overlap::Same &&
-         (a.reach == Reach::One || first.dims.empty() || first.dims.back().size == second.dims.back().size);
+         (a.reach == Reach::One || first.dims.empty() ||
+          first.dims.back().size == second.dims.back().size);
 }
 
 bool hasIndependentTrips(const Frame &frame, const Node &loop) {
@@ -197,7 +201,8 @@ SmallVector<ViewPair> findInPlace(const Frame &frame, const Code &code) {
   for (auto [source, isSourcePlain] : plain[0])
     for (auto [result, isResultPlain] : plain[1])
       if (const View &from = frame.views[source], &to = frame.views[result];
-          isSourcePlain && isResultPlain && from.bits() == to.bits() && std::ranges::equal(from.dims, to.dims, haveOneStride))
+          isSourcePlain && isResultPlain && from.bits() == to.bits() &&
+          std::ranges::equal(from.dims, to.dims, haveOneStride))
         successors[source].push_back(result);
   narrowSuccessors(frame, code, successors);
   SmallVector<ViewPair> pairs;

@@ -36,7 +36,9 @@ public:
         });
       });
       for (size_t earlier = 0; earlier < position; ++earlier) {
-        own.meets[earlier] = conflict(earlier, position, [&](const Access &a, const Access &b) { return mayMeet(frame, a, b); });
+        own.meets[earlier] = conflict(earlier, position, [&](const Access &a, const Access &b) {
+          return mayMeet(frame, a, b);
+        });
         if (own.meets[earlier] || own.takesResults[earlier])
           (own.ancestors |= facts[earlier].ancestors).set(earlier);
       }
@@ -56,7 +58,8 @@ public:
     Cluster cluster;
     BitVector members(code.size()), followers(code.size());
     for (size_t node : nodes) {
-      if (cluster.empty() || (!facts[node].ancestors.anyCommon(followers) && joins(cluster, node))) {
+      if (cluster.empty() ||
+          (!facts[node].ancestors.anyCommon(followers) && joins(cluster, node))) {
         cluster.push_back(node);
         members.set(node);
       } else if (facts[node].ancestors.anyCommon(members)) {
@@ -68,7 +71,10 @@ public:
     Cluster before, after;
     for (size_t node : nodes)
       if (!llvm::is_contained(cluster, node))
-        (llvm::any_of(cluster, [&](size_t member) { return facts[member].ancestors[node]; }) ? before : after).push_back(node);
+        (llvm::any_of(cluster, [&](size_t member) { return facts[member].ancestors[node]; })
+             ? before
+             : after)
+            .push_back(node);
     gather(before, order);
     order.push_back(cluster);
     gather(after, order);
@@ -109,26 +115,35 @@ private:
   bool feedsFromInnerLoop(size_t member, size_t node) const {
     return llvm::any_of(code[member].body, [&](const Node &inner) {
       return inner.isLoop() && llvm::any_of(accessesOf(frame, inner), [&](const Access &store) {
-               return store.isStore && llvm::any_of(facts[node].accesses, [&](const Access &other) { return mayMeet(frame, store, other); });
+               return store.isStore && llvm::any_of(facts[node].accesses, [&](const Access &other) {
+                        return mayMeet(frame, store, other);
+                      });
              });
     });
   }
 
   bool joins(const Cluster &cluster, size_t node) {
-    if (!haveSameTrips(code[cluster[0]], code[node]) || (!hasLoop(code[node].body) && cluster.size() >= how.mostLoops))
+    if (!haveSameTrips(code[cluster[0]], code[node]) ||
+        (!hasLoop(code[node].body) && cluster.size() >= how.mostLoops))
       return false;
     Facts &own = facts[node];
     own.phase = -1;
     for (size_t member : cluster) {
-      auto meetAcross = [&](const Access &a, const Access &b) { return mayMeetAcross(frame, a, code[member], b, code[node]); };
+      auto meetAcross = [&](const Access &a, const Access &b) {
+        return mayMeetAcross(frame, a, code[member], b, code[node]);
+      };
       if (own.takesResults[member] || (own.meets[member] && conflict(member, node, meetAcross)))
         return false;
       if (own.meets[member])
         own.phase = std::max(own.phase, std::max(facts[member].phase, 0) + facts[member].reduces);
     }
     SmallVector<size_t> feeders;
-    llvm::copy_if(cluster, std::back_inserter(feeders), [&](size_t member) { return own.meets[member] && feedsFromInnerLoop(member, node); });
-    if (!how.trapsBarriers && llvm::any_of(feeders, [&](size_t member) { return facts[member].phase >= 0 && facts[member].phase != own.phase; })) {
+    llvm::copy_if(cluster, std::back_inserter(feeders), [&](size_t member) {
+      return own.meets[member] && feedsFromInnerLoop(member, node);
+    });
+    if (!how.trapsBarriers && llvm::any_of(feeders, [&](size_t member) {
+          return facts[member].phase >= 0 && facts[member].phase != own.phase;
+        })) {
       avoidedBarrier = true;
       return false;
     }
@@ -140,8 +155,12 @@ private:
   /// A loop that has nothing to do with the others is better fused with a loop that needs it.
   void leaveToConsumers(Cluster &cluster, ArrayRef<size_t> nodes) {
     for (size_t member : Cluster(cluster)) {
-      auto isRelated = [&](size_t other) { return facts[other].ancestors[member] || facts[member].ancestors[other]; };
-      auto consumes = [&](size_t other) { return facts[other].meets[member] && haveSameTrips(code[member], code[other]); };
+      auto isRelated = [&](size_t other) {
+        return facts[other].ancestors[member] || facts[member].ancestors[other];
+      };
+      auto consumes = [&](size_t other) {
+        return facts[other].meets[member] && haveSameTrips(code[member], code[other]);
+      };
       if (cluster.size() > 1 && llvm::none_of(cluster, isRelated) && llvm::any_of(nodes, consumes))
         llvm::erase(cluster, member);
     }

@@ -6,7 +6,8 @@
 namespace foothill::vfir {
 
 struct Fusion {
-  /// Loops along lanes of up to this many trips are written out, which keeps a short row in registers.
+  /// Loops along lanes of up to this many trips are written out, which keeps a short row in
+  /// registers.
   int64_t expandedTrips = 4;
   /// Whether outer loops are fused even where that puts a barrier in each of their trips.
   bool trapsBarriers = false;

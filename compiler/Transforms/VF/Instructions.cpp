@@ -27,7 +27,9 @@ Register InstructionBuilder::emit(StringRef mnemonic, ArrayRef<Operand> operands
 
 /// Constants of arith have no sign.
 static Type signless(Type element) {
-  return isa<IntegerType>(element) ? IntegerType::get(element.getContext(), element.getIntOrFloatBitWidth()) : element;
+  return isa<IntegerType>(element)
+             ? IntegerType::get(element.getContext(), element.getIntOrFloatBitWidth())
+             : element;
 }
 
 Operand InstructionBuilder::number(Type element, int64_t value) {
@@ -37,8 +39,8 @@ Operand InstructionBuilder::number(Type element, int64_t value) {
 }
 
 Register InstructionBuilder::differsFromZero(Register value) {
-  return emit("vcmps", {value, number(frame.types[value].getElementType(), 0), allLanes()}, b.getI1Type(),
-              b.getNamedAttr("cmp", CmpTypeAttr::get(b.getContext(), CmpType::NE)));
+  return emit("vcmps", {value, number(frame.types[value].getElementType(), 0), allLanes()},
+              b.getI1Type(), b.getNamedAttr("cmp", CmpTypeAttr::get(b.getContext(), CmpType::NE)));
 }
 
 Register InstructionBuilder::inRegister(const Operand &operand, Type element) {
@@ -66,12 +68,14 @@ Register InstructionBuilder::spreadBit(Register bits) {
 
 Register InstructionBuilder::offsets(int64_t stride) {
   Type word = b.getI32Type();
-  Register counted = emit("vci", number(word, 0), word,
-                          b.getNamedAttr("increase_p", VCITypeAttr::get(b.getContext(), VCIType::INCREASE)));
+  Register counted =
+      emit("vci", number(word, 0), word,
+           b.getNamedAttr("increase_p", VCITypeAttr::get(b.getContext(), VCIType::INCREASE)));
   return emit("vmuls", {counted, number(word, stride), allLanes()}, word);
 }
 
-Register InstructionBuilder::onBits(StringRef mnemonic, SmallVector<Operand> operands, Register mask) {
+Register InstructionBuilder::onBits(StringRef mnemonic, SmallVector<Operand> operands,
+                                    Register mask) {
   MaskWidth width = lanes > 128 ? MaskWidth::B8 : lanes > 64 ? MaskWidth::B16 : MaskWidth::B32;
   operands.push_back(mask);
   return emit(mnemonic, operands, b.getI1Type(),
@@ -119,7 +123,8 @@ Register InstructionBuilder::binary(ArrayRef<Operand> sources, Register mask) {
   SmallVector<NamedAttribute> attributes;
   if ((function == Div || function == MulHigh) && !isReal)
     attributes.push_back(b.getNamedAttr(
-        "cast", hivm::TypeFnAttr::get(b.getContext(), hasSign ? hivm::TypeFn::cast_signed : hivm::TypeFn::cast_unsigned)));
+        "cast", hivm::TypeFnAttr::get(b.getContext(), hasSign ? hivm::TypeFn::cast_signed
+                                                              : hivm::TypeFn::cast_unsigned)));
   if (function != MulHigh)
     return emit(takesScalar ? mnemonic + "s" : mnemonic, operands, result, attributes);
   emit("mull", operands, result, attributes);
@@ -129,11 +134,13 @@ Register InstructionBuilder::binary(ArrayRef<Operand> sources, Register mask) {
 Register InstructionBuilder::compare(ArrayRef<Operand> sources, Register mask) {
   using enum CmpType;
   // In the order of Function, from Eq.
-  static constexpr CmpType signedKinds[] = {EQ, NE, LT, LE, GT, GE}, unsignedKinds[] = {EQ, NE, ULT, ULE, UGT, UGE};
+  static constexpr CmpType signedKinds[] = {EQ, NE, LT, LE, GT, GE},
+                           unsignedKinds[] = {EQ, NE, ULT, ULE, UGT, UGE};
   Type data = getElementTypeOrSelf(op.op->getOperand(0));
   bool hasSign = isa<FloatType>(data) || !isUnsigned(data);
   CmpType kind = (hasSign ? signedKinds : unsignedKinds)[int(op.function) - int(Eq)];
-  return emit(sources[1].scalar ? "vcmps" : "vcmp", {inRegister(sources[0], data), sources[1], mask}, result,
+  return emit(sources[1].scalar ? "vcmps" : "vcmp",
+              {inRegister(sources[0], data), sources[1], mask}, result,
               b.getNamedAttr("cmp", CmpTypeAttr::get(b.getContext(), kind)));
 }
 
@@ -146,8 +153,10 @@ Register InstructionBuilder::convert(Register source, Register mask) {
   hivm::RoundMode mode = cast<hivm::VCastOp>(op.op).getRoundMode();
   bool wraps = mode == hivm::RoundMode::TRUNCWITHOVERFLOW;
   MLIRContext *context = b.getContext();
-  NamedAttribute rounding = b.getNamedAttr("rnd", hivm::RoundModeAttr::get(context, wraps ? hivm::RoundMode::TRUNC : mode));
-  NamedAttribute part = b.getNamedAttr("part", VCVT_PartTypeAttr::get(context, VCVT_PartType::PART_EVEN));
+  NamedAttribute rounding = b.getNamedAttr(
+      "rnd", hivm::RoundModeAttr::get(context, wraps ? hivm::RoundMode::TRUNC : mode));
+  NamedAttribute part =
+      b.getNamedAttr("part", VCVT_PartTypeAttr::get(context, VCVT_PartType::PART_EVEN));
   auto saturates = [&](bool value) { return b.getNamedAttr("sat", b.getBoolAttr(value)); };
   auto by = [&](StringRef mnemonic, ArrayRef<NamedAttribute> modes) {
     return emit(mnemonic, {source, mask}, result, modes);
@@ -166,7 +175,8 @@ Register InstructionBuilder::convert(Register source, Register mask) {
   if (widens)
     return by(isUnsigned(from) ? "vextui" : "vextsi", part);
   auto signs = hivm::UnsignedMode(2 * int{isUnsigned(from)} + int{isUnsigned(result)});
-  return by("vtrunci", {saturates(!wraps), part, b.getNamedAttr("uni", hivm::UnsignedModeAttr::get(context, signs))});
+  return by("vtrunci", {saturates(!wraps), part,
+                        b.getNamedAttr("uni", hivm::UnsignedModeAttr::get(context, signs))});
 }
 
 Register InstructionBuilder::apply(ArrayRef<Operand> sources, Register mask) {
@@ -179,7 +189,8 @@ Register InstructionBuilder::apply(ArrayRef<Operand> sources, Register mask) {
   if (result.isInteger(1))
     return applyToBits(sources, mask);
   if (op.function == Select) {
-    Register condition = inRegister(sources[0], b.getI1Type()), chosen = inRegister(sources[1], result);
+    Register condition = inRegister(sources[0], b.getI1Type()),
+             chosen = inRegister(sources[1], result);
     return select(condition, chosen, inRegister(sources[2], result));
   }
   if (sources.size() == 2)
@@ -187,7 +198,8 @@ Register InstructionBuilder::apply(ArrayRef<Operand> sources, Register mask) {
   Register source = inRegister(sources[0], result);
   if (op.function == Rec)
     return emit("vdiv", {inRegister(number(result, 1), result), source, mask}, result);
-  return emit(op.function == Log ? "vln" : "v" + std::string(nameOf(op.function)), {source, mask}, result);
+  return emit(op.function == Log ? "vln" : "v" + std::string(nameOf(op.function)), {source, mask},
+              result);
 }
 
 Register InstructionBuilder::identity() {
@@ -195,17 +207,22 @@ Register InstructionBuilder::identity() {
     return inRegister(number(result, op.function == Mul ? 1 : op.function == And ? -1 : 0), result);
   bool isLeast = op.function == Max;
   if (auto real = dyn_cast<FloatType>(result))
-    return inRegister(OpFoldResult(b.getFloatAttr(real, APFloat::getInf(real.getFloatSemantics(), isLeast))), result);
+    return inRegister(
+        OpFoldResult(b.getFloatAttr(real, APFloat::getInf(real.getFloatSemantics(), isLeast))),
+        result);
   unsigned bits = result.getIntOrFloatBitWidth();
   APInt least = isUnsigned(result) ? APInt::getZero(bits) : APInt::getSignedMinValue(bits);
-  return inRegister(OpFoldResult(b.getIntegerAttr(signless(result), isLeast ? least : ~least)), result);
+  return inRegister(OpFoldResult(b.getIntegerAttr(signless(result), isLeast ? least : ~least)),
+                    result);
 }
 
 Register InstructionBuilder::foldLanes(Register value) {
   using enum CombiningKind;
   if (llvm::is_contained({Add, Min, Max}, op.function)) {
     bool hasSign = isa<FloatType>(result) || !isUnsigned(result);
-    CombiningKind kind = op.function == Add ? ADD : op.function == Min ? (hasSign ? MIN : UMIN) : (hasSign ? MAX : UMAX);
+    CombiningKind kind = op.function == Add   ? ADD
+                         : op.function == Min ? (hasSign ? MIN : UMIN)
+                                              : (hasSign ? MAX : UMAX);
     return emit("reduction", {value, allLanes()}, result,
                 b.getNamedAttr("kind", CombiningKindAttr::get(b.getContext(), kind)));
   }

@@ -23,7 +23,9 @@ public:
   Register offsets(int64_t stride);
 
   Register add(Node node);
-  mlir::VectorType vectorOf(mlir::Type element) const { return mlir::VectorType::get(lanes, element); }
+  mlir::VectorType vectorOf(mlir::Type element) const {
+    return mlir::VectorType::get(lanes, element);
+  }
 
   Code *code; ///< Where instructions go.
 

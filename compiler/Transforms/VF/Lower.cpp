@@ -50,7 +50,12 @@ private:
   using Body = function_ref<Register(Register)>;
 
   Register loop(size_t axis, Extent begin, Extent end, int64_t step, Register init, Body body) {
-    Node node{.kind = Node::Kind::Loop, .loc = loc, .counter = frame.addCounter(), .begin = begin, .end = end, .step = step};
+    Node node{.kind = Node::Kind::Loop,
+              .loc = loc,
+              .counter = frame.addCounter(),
+              .begin = begin,
+              .end = end,
+              .step = step};
     at[axis] = {node.counter};
     Register inside = init == none ? none : frame.addRegister(frame.types[init]);
     Code *outer = std::exchange(build.code, &node.body);
@@ -74,7 +79,8 @@ private:
   }
 
   Register tailMask() {
-    return hasLanes ? build.add(frame.tailMask(loc, version.lanes, at.back(), op.extents.back())) : build.allLanes();
+    return hasLanes ? build.add(frame.tailMask(loc, version.lanes, at.back(), op.extents.back()))
+                    : build.allLanes();
   }
 
   Node access(Node::Kind kind, const TileOp::Operand &operand) {
@@ -136,7 +142,8 @@ private:
       int64_t size = rows.dynamic ? dynamicTreeRows : staticTreeRows;
       Extent whole = rows.roundedDown(size);
       if (whole.constant() != 0)
-        total = loop(axis, {}, whole, size, total, [&](Register sum) { return addRows(sum, size); });
+        total =
+            loop(axis, {}, whole, size, total, [&](Register sum) { return addRows(sum, size); });
       if (whole == rows)
         return total;
       if (rows.dynamic)
@@ -153,7 +160,8 @@ private:
       return load(op.operands[0], mask);
     }
     Register low = pairwise(axis, first, count / 2, mask);
-    Register high = pairwise(axis, {first.counter, first.offset + count / 2}, count - count / 2, mask);
+    Register high =
+        pairwise(axis, {first.counter, first.offset + count / 2}, count - count / 2, mask);
     return build.apply({low, high}, mask);
   }
 

@@ -17,7 +17,8 @@ struct Step {
   std::optional<SmallVector<Extent, 4>> shape; ///< If it has a form in registers.
 
   bool conflictsWith(const Step &other) const {
-    if ((writesElsewhere && (other.readsElsewhere || other.writesElsewhere)) || (readsElsewhere && other.writesElsewhere))
+    if ((writesElsewhere && (other.readsElsewhere || other.writesElsewhere)) ||
+        (readsElsewhere && other.writesElsewhere))
       return true;
     for (const auto &[view, isWritten] : views)
       for (const auto &[otherView, isOtherWritten] : other.views)
@@ -33,8 +34,10 @@ struct Step {
 
 /// Nothing for an op that others may not pass: one with other effects, or of another core.
 std::optional<Step> readStep(Operation *op, ViewReader &views, const Target &target) {
-  std::optional<PipeUse> pipes = isa<DestinationStyleOpInterface>(op) ? hivm::pipesOf(op) : std::nullopt;
-  if (!pipes || op->getNumResults() != 0 || !llvm::is_contained({Pipe::V, Pipe::MTE2, Pipe::MTE3}, pipes->read))
+  std::optional<PipeUse> pipes =
+      isa<DestinationStyleOpInterface>(op) ? hivm::pipesOf(op) : std::nullopt;
+  if (!pipes || op->getNumResults() != 0 ||
+      !llvm::is_contained({Pipe::V, Pipe::MTE2, Pipe::MTE3}, pipes->read))
     return std::nullopt;
   Step step{op, pipes->read};
   for (Value operand : op->getOperands()) {
@@ -67,7 +70,9 @@ SmallVector<Operation *> orderByShape(ArrayRef<Step> run) {
   auto left = llvm::to_vector(llvm::seq(run.size()));
   SmallVector<Operation *> order;
   for (size_t last = 0; !left.empty();) {
-    auto *next = llvm::find_if(left, [&](size_t index) { return waits[index] == 0 && run[index].shape == run[last].shape; });
+    auto *next = llvm::find_if(left, [&](size_t index) {
+      return waits[index] == 0 && run[index].shape == run[last].shape;
+    });
     next = next == left.end() ? left.begin() : next;
     order.push_back(run[last = *next].op);
     left.erase(next);
@@ -113,8 +118,11 @@ private:
       bool isInOrder = llvm::equal(order, llvm::map_range(run, std::mem_fn(&Step::op)));
       for (const Step &step : ArrayRef(held).take_front(heldInside))
         order.push_back(step.op);
-      auto isInTheWay = [&](Operation &op) { return !isTransparent(&op) && !llvm::is_contained(order, &op); };
-      if (!isInOrder || heldInside != 0 || std::any_of(run.front().op->getIterator(), anchor->getIterator(), isInTheWay))
+      auto isInTheWay = [&](Operation &op) {
+        return !isTransparent(&op) && !llvm::is_contained(order, &op);
+      };
+      if (!isInOrder || heldInside != 0 ||
+          std::any_of(run.front().op->getIterator(), anchor->getIterator(), isInTheWay))
         for (Operation *op : order)
           op->moveBefore(anchor);
     }

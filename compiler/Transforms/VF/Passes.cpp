@@ -29,7 +29,8 @@ namespace foothill {
 namespace {
 
 /// The runs of a kernel; without fusion, each op is one.
-std::vector<SmallVector<Operation *>> groupsOf(Search &search, func::FuncOp kernel, BufferFlow &flow) {
+std::vector<SmallVector<Operation *>> groupsOf(Search &search, func::FuncOp kernel,
+                                               BufferFlow &flow) {
   std::vector<SmallVector<Operation *>> groups;
   for (const SmallVector<Operation *> &run : findRuns(kernel, flow, *search.target))
     if (search.options.fusion)
@@ -55,7 +56,8 @@ void lowerKernel(Search &search, func::FuncOp kernel, SymbolTable &symbols) {
     kernel.walk([&](Operation *op) {
       ViewReader views(flow);
       if (StringRef reason; !readTileOp(op, views, *search.target, &reason) && !reason.empty())
-        explainAt(*search.explain, op->getLoc()) << op->getName() << " stays a tile op, as " << reason << "\n";
+        explainAt(*search.explain, op->getLoc())
+            << op->getName() << " stays a tile op, as " << reason << "\n";
     });
   for (auto [number, ops] : llvm::enumerate(groupsOf(search, kernel, flow))) {
     Run run = Run::read(ops, flow, *search.target);
@@ -64,7 +66,8 @@ void lowerKernel(Search &search, func::FuncOp kernel, SymbolTable &symbols) {
     for (const TileOp &op : run.ops)
       lower(op, op.version(), frame, code);
     placeBarriers(frame, code);
-    outline(frame, code, (kernel.getName() + "_vf_" + Twine(number)).str(), true, ops.back(), symbols);
+    outline(frame, code, (kernel.getName() + "_vf_" + Twine(number)).str(), true, ops.back(),
+            symbols);
     llvm::for_each(ops, std::mem_fn(&Operation::erase));
   }
 }
@@ -121,15 +124,20 @@ struct KernelPass : Base {
     if (!target->registerBased)
       return;
     if (this->unroll > VfOptions::mostUnroll || !(this->errorBound >= 0)) {
-      emitError(module.getLoc(), "unroll must be at most ") << VfOptions::mostUnroll << ", and error-bound at least 0";
+      emitError(module.getLoc(), "unroll must be at most ")
+          << VfOptions::mostUnroll << ", and error-bound at least 0";
       return this->signalPassFailure();
     }
-    search = shared ? shared : std::make_shared<Search>(VfOptions{this->fusion, this->unroll, this->errorBound}, true, this->explain ? &llvm::errs() : nullptr);
+    search = shared
+                 ? shared
+                 : std::make_shared<Search>(VfOptions{this->fusion, this->unroll, this->errorBound},
+                                            true, this->explain ? &llvm::errs() : nullptr);
     search->target = target;
     SymbolTable symbols(module);
     if (failed(requireOneCallEach(module, symbols)))
       return this->signalPassFailure();
-    for (func::FuncOp kernel : llvm::to_vector(llvm::make_filter_range(module.getOps<func::FuncOp>(), runsOnDevice))) {
+    for (func::FuncOp kernel :
+         llvm::to_vector(llvm::make_filter_range(module.getOps<func::FuncOp>(), runsOnDevice))) {
       if (failed(runOnKernel(kernel, symbols)))
         return this->signalPassFailure();
       dropUnusedBuffers(kernel);
@@ -177,27 +185,31 @@ struct VfMoveCode : KernelPass<impl::VfMoveCodeBase<VfMoveCode>> {
 struct VfFuseLoops : KernelPass<impl::VfFuseLoopsBase<VfFuseLoops>> {
   using KernelPass::KernelPass;
   LogicalResult runOnKernel(func::FuncOp kernel, SymbolTable &symbols) override {
-    return rework(kernel, symbols, true, [&](Frame &frame, const Code &code) { return fuse(*search, frame, code, true); });
+    return rework(kernel, symbols, true,
+                  [&](Frame &frame, const Code &code) { return fuse(*search, frame, code, true); });
   }
 };
 
 struct VfSplitLoops : KernelPass<impl::VfSplitLoopsBase<VfSplitLoops>> {
   using KernelPass::KernelPass;
   LogicalResult runOnKernel(func::FuncOp kernel, SymbolTable &symbols) override {
-    return rework(kernel, symbols, true, [&](Frame &frame, Code code) { return split(*search, frame, std::move(code)); });
+    return rework(kernel, symbols, true,
+                  [&](Frame &frame, Code code) { return split(*search, frame, std::move(code)); });
   }
 };
 
 struct VfSchedule : KernelPass<impl::VfScheduleBase<VfSchedule>> {
   using KernelPass::KernelPass;
   LogicalResult runOnKernel(func::FuncOp kernel, SymbolTable &symbols) override {
-    return rework(kernel, symbols, false, [&](Frame &frame, Code code) { return finish(*search, frame, std::move(code)); });
+    return rework(kernel, symbols, false,
+                  [&](Frame &frame, Code code) { return finish(*search, frame, std::move(code)); });
   }
 };
 
 } // namespace
 
-void buildVfPipeline(OpPassManager &passes, const VfOptions &options, bool isThorough, raw_ostream *explain) {
+void buildVfPipeline(OpPassManager &passes, const VfOptions &options, bool isThorough,
+                     raw_ostream *explain) {
   auto search = std::make_shared<Search>(options, isThorough, explain);
   auto add = [&](auto pass) {
     pass->shared = search;

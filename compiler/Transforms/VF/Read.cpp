@@ -18,13 +18,15 @@ public:
   bool read(Block &block, Code &code) {
     for (Operation &op : block.without_terminator()) {
       auto isRegister = llvm::IsaPred<VectorType>;
-      bool isScalar = isMemoryEffectFree(&op) && op.getNumRegions() == 0 && llvm::none_of(op.getResultTypes(), isRegister);
+      bool isScalar = isMemoryEffectFree(&op) && op.getNumRegions() == 0 &&
+                      llvm::none_of(op.getResultTypes(), isRegister);
       if (isScalar || isa<VFMemBarOp>(op))
         continue;
       Node node{.loc = op.getLoc()};
       if (!readNode(&op, node)) {
         if (!std::exchange(hasFailed, true))
-          op.emitOpError("is not in the form of a lowered tile op, as those of a function marked ") << openAttrName << " must be";
+          op.emitOpError("is not in the form of a lowered tile op, as those of a function marked ")
+              << openAttrName << " must be";
         return false;
       }
       for (Value result : op.getResults())
@@ -35,7 +37,9 @@ public:
   }
 
 private:
-  Register define(Value value) { return registers[value] = frame.addRegister(cast<VectorType>(value.getType())); }
+  Register define(Value value) {
+    return registers[value] = frame.addRegister(cast<VectorType>(value.getType()));
+  }
 
   /// A constant, or what the call passes. Null for anything else.
   OpFoldResult scalarOf(Value value) {
@@ -71,14 +75,16 @@ private:
     auto sum = value.getDefiningOp<arith::AddIOp>();
     std::optional<int64_t> offset = sum ? getConstantIntValue(sum.getRhs()) : 0;
     auto counter = counters.find(sum ? sum.getLhs() : value);
-    return offset && counter != counters.end() ? std::optional(Index{counter->second, *offset}) : std::nullopt;
+    return offset && counter != counters.end() ? std::optional(Index{counter->second, *offset})
+                                               : std::nullopt;
   }
 
   bool addOperands(ValueRange values, Node &node) {
     for (Value value : values)
       if (auto found = registers.find(value); found != registers.end())
         node.operands.push_back(found->second);
-      else if (OpFoldResult scalar = isa<ShapedType>(value.getType()) ? OpFoldResult() : scalarOf(value))
+      else if (OpFoldResult scalar =
+                   isa<ShapedType>(value.getType()) ? OpFoldResult() : scalarOf(value))
         node.operands.push_back(scalar);
       else
         return false;
@@ -90,7 +96,8 @@ private:
     auto view = views.find(op.getBase());
     if (view == views.end() || view->second.isUnit.size() != op.getIndices().size())
       return false;
-    std::tie(node.kind, node.reach, node.view) = std::tuple(kind, reach, frame.addView(view->second));
+    std::tie(node.kind, node.reach, node.view) =
+        std::tuple(kind, reach, frame.addView(view->second));
     for (auto [value, isUnit] : llvm::zip(op.getIndices(), view->second.isUnit)) {
       std::optional<Index> index = indexOf(value);
       if (!index || (isUnit && *index != Index()))
@@ -104,14 +111,17 @@ private:
   bool readStore(VFMaskedStoreOp store, Node &node) {
     StoreDist pattern = store.getPattern();
     auto all = store.getMask().getDefiningOp<VFPgeOp>();
-    bool isMaskedByEnd = all ? all.getPattern() == PgePattern::ALL : store.getMask().getDefiningOp<VFPltMOp>() != nullptr;
+    bool isMaskedByEnd = all ? all.getPattern() == PgePattern::ALL
+                             : store.getMask().getDefiningOp<VFPltMOp>() != nullptr;
     return isMaskedByEnd && pattern <= StoreDist::ONEPT_B64 &&
-           readAccess(store, node, Node::Kind::Store, pattern < StoreDist::ONEPT_B8 ? Reach::Run : Reach::One,
+           readAccess(store, node, Node::Kind::Store,
+                      pattern < StoreDist::ONEPT_B8 ? Reach::Run : Reach::One,
                       {store.getMask(), store.getVal()});
   }
 
   bool readLoop(scf::ForOp loop, Node &node) {
-    std::optional<Extent> begin = extentOf(loop.getLowerBound()), end = extentOf(loop.getUpperBound());
+    std::optional<Extent> begin = extentOf(loop.getLowerBound()),
+                          end = extentOf(loop.getUpperBound());
     node.step = getConstantIntValue(loop.getStep()).value_or(0);
     if (!begin || !end || node.step <= 0 || !addOperands(loop.getInitArgs(), node))
       return false;
@@ -136,23 +146,29 @@ private:
         .Case([&](VFLoadOp load) {
           LoadDist pattern = load.getPattern();
           return pattern <= LoadDist::BRC_B64 && !load.getRes1() &&
-                 readAccess(load, node, Load, pattern == LoadDist::NORM ? Reach::Run : Reach::One, {});
+                 readAccess(load, node, Load, pattern == LoadDist::NORM ? Reach::Run : Reach::One,
+                            {});
         })
-        .Case([&](VFGatherOp load) { return readAccess(load, node, Load, Reach::Strided, {load.getMask(), load.getIndexVec()}); })
+        .Case([&](VFGatherOp load) {
+          return readAccess(load, node, Load, Reach::Strided, {load.getMask(), load.getIndexVec()});
+        })
         .Case([&](VFScatterOp store) {
-          return readAccess(store, node, Store, Reach::Strided, {store.getMask(), store.getVal(), store.getIndexVec()});
+          return readAccess(store, node, Store, Reach::Strided,
+                            {store.getMask(), store.getVal(), store.getIndexVec()});
         })
         .Case([&](VFPltMOp mask) {
           std::optional<Index> first = indexOf(mask.getOffset());
           std::optional<Extent> end = extentOf(mask.getUb());
           if (first && end)
-            std::tie(node.kind, node.indices.emplace_back(), node.end) = std::tuple(TailMask, *first, *end);
+            std::tie(node.kind, node.indices.emplace_back(), node.end) =
+                std::tuple(TailMask, *first, *end);
           return first && end;
         })
         .Default([&](Operation *) {
           node.name = op->getName().getStringRef();
           node.attributes = op->getAttrDictionary();
-          return isMemoryEffectFree(op) && op->getNumRegions() == 0 && addOperands(op->getOperands(), node);
+          return isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
+                 addOperands(op->getOperands(), node);
         });
   }
 
@@ -168,11 +184,13 @@ private:
 
 FailureOr<Outlined> readOutlined(func::CallOp call, func::FuncOp function, BufferFlow &flow) {
   if (!function.getBody().hasOneBlock() || function.getNumResults() != 0)
-    return function.emitOpError("must have one block and no result, as it is marked ") << openAttrName;
+    return function.emitOpError("must have one block and no result, as it is marked ")
+           << openAttrName;
   ViewReader reader(flow);
   DenseMap<Value, View> views;
   for (auto [argument, operand] : llvm::zip(function.getArguments(), call.getOperands()))
-    if (auto type = dyn_cast<MemRefType>(operand.getType()); type && isStrided(type) && type.getElementType().isIntOrFloat())
+    if (auto type = dyn_cast<MemRefType>(operand.getType());
+        type && isStrided(type) && type.getElementType().isIntOrFloat())
       findPrivacy(views[argument] = reader.read(operand), call.getOperation());
   Outlined outlined{Frame(call.getLoc(), std::move(reader.limits))};
   if (!BodyReader(call, outlined.frame, std::move(views)).read(function.front(), outlined.code))

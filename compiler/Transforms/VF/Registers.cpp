@@ -30,7 +30,8 @@ private:
     Span &span = spans[reg];
     span.last = position;
     ++span.uses;
-    auto *outermost = llvm::find_if(loops, [&](const OpenLoop &loop) { return loop.first > span.first; });
+    auto *outermost =
+        llvm::find_if(loops, [&](const OpenLoop &loop) { return loop.first > span.first; });
     if (outermost != loops.end())
       outermost->outsiders.push_back(reg);
   }
@@ -148,14 +149,16 @@ Pressure pressureOf(const Frame &frame, const Code &code) {
 
 void orderFrugally(Code &code) {
   DenseMap<Register, unsigned> remaining;
-  forEachNode(code, [&](const Node &node) { forEachUse(node, [&](Register reg) { ++remaining[reg]; }); });
+  forEachNode(code,
+              [&](const Node &node) { forEachUse(node, [&](Register reg) { ++remaining[reg]; }); });
   orderBlock(code, remaining);
 }
 
 void rematerialize(Frame &frame, Code &code) {
   SmallVector<Access> accesses = accessesOf(frame, code);
   DenseSet<Register> yielded;
-  forEachNode(code, [&](const Node &node) { yielded.insert(node.yields.begin(), node.yields.end()); });
+  forEachNode(code,
+              [&](const Node &node) { yielded.insert(node.yields.begin(), node.yields.end()); });
   std::vector<Node> cheap;
   forEachNode(code, [&](const Node &node) {
     bool isCheap = !node.isLoop() && node.results.size() == 1 && !yielded.contains(node.results[0]);
@@ -176,10 +179,12 @@ void rematerialize(Frame &frame, Code &code) {
   llvm::stable_sort(cheap, [&](const Node &a, const Node &b) { return idleness(a) > idleness(b); });
 
   for (Pressure pressure; !(pressure = pressureOf(frame, code)).fits();) {
-    int excess[] = {int(pressure.vectors) - int(vectorRegisterCount), int(pressure.predicates) - int(predicateRegisterCount)};
+    int excess[] = {int(pressure.vectors) - int(vectorRegisterCount),
+                    int(pressure.predicates) - int(predicateRegisterCount)};
     DenseMap<Register, Node> sources;
     std::erase_if(cheap, [&](const Node &node) {
-      return excess[frame.isPredicate(node.results[0])]-- > 0 && sources.try_emplace(node.results[0], node).second;
+      return excess[frame.isPredicate(node.results[0])]-- > 0 &&
+             sources.try_emplace(node.results[0], node).second;
     });
     if (sources.empty())
       return;

@@ -12,7 +12,9 @@ struct Pressure {
   unsigned vectors = 0;
   unsigned predicates = 0;
 
-  bool fits() const { return vectors <= vectorRegisterCount && predicates <= predicateRegisterCount; }
+  bool fits() const {
+    return vectors <= vectorRegisterCount && predicates <= predicateRegisterCount;
+  }
 };
 
 Pressure pressureOf(const Frame &frame, const Code &code);

@@ -18,7 +18,8 @@ public:
   void write(const Code &code) {
     put(code.size());
     for (const Node &node : code) {
-      put(int(node.kind) | int(node.reach) << 4 | int(node.barrier) << 8 | node.operands.size() << 12);
+      put(int(node.kind) | int(node.reach) << 4 | int(node.barrier) << 8 |
+          node.operands.size() << 12);
       for (const Operand &operand : node.operands)
         putName(registers, operand.reg);
       if (node.kind == Node::Kind::Compute) {
@@ -56,7 +57,8 @@ private:
 
   void putExtent(Extent extent) {
     put(frame.limits.typical(extent));
-    put(extent.dynamic ? extent.multiple + 2 * extent.factor * (frame.limits.bound(extent) ? 1 : -1) : 0);
+    put(extent.dynamic ? extent.multiple + 2 * extent.factor * (frame.limits.bound(extent) ? 1 : -1)
+                       : 0);
   }
 
   void putPlace(const Node &node) {
@@ -89,7 +91,8 @@ Search::Price priceOf(const Target &target, const Frame &frame, const Code &code
   Search::Price price;
   SmallVector<int64_t> dynamicValues;
   OwningOpRef<func::FuncOp> function = buildDetached(frame, code, dynamicValues);
-  FailureOr<VectorFunctionCost> cost = priceVectorFunction(*function, target, dynamicValues, &price.refusal);
+  FailureOr<VectorFunctionCost> cost =
+      priceVectorFunction(*function, target, dynamicValues, &price.refusal);
   if (succeeded(cost))
     std::tie(price.cycles, price.spills) = std::pair(cost->cycles, cost->spills);
   return price;
@@ -103,15 +106,19 @@ std::string keyOf(const Frame &frame, const Code &code) {
   return std::move(writer.key);
 }
 
-raw_ostream &explainAt(raw_ostream &stream, Location loc) { return stream << schedule::describeLocation(loc); }
+raw_ostream &explainAt(raw_ostream &stream, Location loc) {
+  return stream << schedule::describeLocation(loc);
+}
 
 Contest::Contest(Search &search, Location loc, std::string heading)
     : search(search), loc(loc), heading(std::move(heading)) {}
 
-bool Contest::enter(const Twine &description, const Frame &frame, const Code &code, bool maySpill, double margin) {
+bool Contest::enter(const Twine &description, const Frame &frame, const Code &code, bool maySpill,
+                    double margin) {
   Pressure pressure = pressureOf(frame, code);
-  std::string registers = llvm::formatv("{0} of {1} vectors and {2} of {3} predicates", pressure.vectors,
-                                        vectorRegisterCount, pressure.predicates, predicateRegisterCount);
+  std::string registers =
+      llvm::formatv("{0} of {1} vectors and {2} of {3} predicates", pressure.vectors,
+                    vectorRegisterCount, pressure.predicates, predicateRegisterCount);
   if (!search.isThorough)
     return (maySpill || pressure.fits()) && add({description.str(), registers}, margin);
   std::string key = keyOf(frame, code);
@@ -134,7 +141,9 @@ bool Contest::enter(const Twine &description, const Frame &frame, const Code &co
   return add({description.str(), registers, *price.cycles}, margin);
 }
 
-bool Contest::enter(const Twine &description, uint64_t cycles) { return add({description.str(), "", cycles}, 0); }
+bool Contest::enter(const Twine &description, uint64_t cycles) {
+  return add({description.str(), "", cycles}, 0);
+}
 
 bool Contest::add(Entry entry, double margin) {
   bool leads = !leader || double(entry.cycles) < double(cycles()) * (1 - margin);
@@ -158,7 +167,8 @@ Contest::~Contest() {
       out << "dropped, as " << entry.remark << "\n";
       continue;
     }
-    out << entry.cycles << " simulated cycles" << (entry.remark.empty() ? "" : ", ") << entry.remark;
+    out << entry.cycles << " simulated cycles" << (entry.remark.empty() ? "" : ", ")
+        << entry.remark;
     if (entry.cycles > cycles())
       out << llvm::formatv("; {0:P1} slower", double(entry.cycles) / double(cycles()) - 1);
     else if (index != leader)

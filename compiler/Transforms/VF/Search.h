@@ -39,9 +39,11 @@ public:
   Contest(const Contest &) = delete;
   ~Contest();
 
-  /// Takes finished code, and says whether it now leads. Code that needs more registers than there are
-  /// is dropped unpriced, unless `maySpill`. To lead, it must gain more than the margin, as a share.
-  bool enter(const llvm::Twine &description, const Frame &frame, const Code &code, bool maySpill = false, double margin = 0);
+  /// Takes finished code, and says whether it now leads. Code that needs more registers than there
+  /// are is dropped unpriced, unless `maySpill`. To lead, it must gain more than the margin, as a
+  /// share.
+  bool enter(const llvm::Twine &description, const Frame &frame, const Code &code,
+             bool maySpill = false, double margin = 0);
   bool enter(const llvm::Twine &description, uint64_t cycles);
   void drop(const llvm::Twine &description, const llvm::Twine &reason);
 
@@ -81,7 +83,8 @@ Code fuse(Search &search, Frame &frame, const Code &code, bool explains);
 Code split(Search &search, Frame &frame, Code code);
 
 /// A version for each op, and the cycles of the whole.
-std::pair<std::vector<Version>, uint64_t> chooseVersions(Search &search, const Run &run, bool explains);
+std::pair<std::vector<Version>, uint64_t> chooseVersions(Search &search, const Run &run,
+                                                         bool explains);
 
 /// Moves transfers out of the way of tile ops, and orders and rewrites those.
 void orderOps(Search &search, mlir::func::FuncOp kernel);

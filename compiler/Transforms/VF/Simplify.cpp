@@ -27,9 +27,8 @@ void hoistFrom(const Frame &frame, Node &loop, Code &before) {
                  llvm::any_of(node.indices, [&](Index at) { return at.counter == loop.counter; });
     forEachUse(node, [&](Register reg) { stays |= changing.contains(reg); });
     if (!stays && node.kind == Node::Kind::Load)
-      stays = llvm::any_of(stores, [&](const Access &store) {
-        return mayMeet(frame, store, Access(frame, node));
-      });
+      stays = llvm::any_of(
+          stores, [&](const Access &store) { return mayMeet(frame, store, Access(frame, node)); });
     if (stays)
       changing.insert(node.results.begin(), node.results.end());
     (stays ? body : before).push_back(std::move(node));
@@ -106,12 +105,13 @@ private:
     }
     Register value = found->value;
     if (frame.types[value] != type)
-      value = add(frame.compute(node.loc, bitcastName(frame.types[value], type), {value}, type), scope, result);
+      value = add(frame.compute(node.loc, bitcastName(frame.types[value], type), {value}, type),
+                  scope, result);
     if (load.reach == Reach::One && !uniform.contains(value)) {
       Register all = add(frame.uniformMask(node.loc, type.getNumElements()), scope, result);
       Builder builder(type.getContext());
-      value = add(frame.compute(node.loc, VFBroadcastVectorOp::getOperationName(), {value, all}, type,
-                                builder.getNamedAttr("low", builder.getBoolAttr(true))),
+      value = add(frame.compute(node.loc, VFBroadcastVectorOp::getOperationName(), {value, all},
+                                type, builder.getNamedAttr("low", builder.getBoolAttr(true))),
                   scope, result);
     }
     renaming.registers[load.value] = value;
@@ -122,10 +122,12 @@ private:
     int64_t reach = first.offset + frame.lanesOf(mask.results[0]);
     if (first.counter == none)
       return !mask.end.dynamic && reach <= mask.end.factor;
-    const Node &loop = **llvm::find_if(loops, [&](const Node *open) { return open->counter == first.counter; });
-    bool endsInside = mask.end.dynamic ? loop.end.dynamic == mask.end.dynamic &&
-                                             loop.end.factor == mask.end.factor && mask.end.multiple == 1
-                                       : !loop.end.dynamic && loop.end.factor <= mask.end.factor;
+    const Node &loop =
+        **llvm::find_if(loops, [&](const Node *open) { return open->counter == first.counter; });
+    bool endsInside = mask.end.dynamic
+                          ? loop.end.dynamic == mask.end.dynamic &&
+                                loop.end.factor == mask.end.factor && mask.end.multiple == 1
+                          : !loop.end.dynamic && loop.end.factor <= mask.end.factor;
     return endsInside && reach <= loop.step && loop.begin.isMultipleOf(loop.step) &&
            loop.end.isMultipleOf(loop.step);
   }
@@ -200,7 +202,8 @@ bool isDead(const Frame &frame, ArrayRef<PlacedAccess> list, size_t position) {
   for (const PlacedAccess &later : list.drop_front(position + 1)) {
     if (!later.access.isStore && mayMeet(frame, store.access, later.access))
       return false;
-    if (later.access.isStore && later.loops == store.loops && isSamePlace(frame, store.access, later.access))
+    if (later.access.isStore && later.loops == store.loops &&
+        isSamePlace(frame, store.access, later.access))
       return true;
   }
   const View &view = frame.views[store.access.view];
@@ -208,23 +211,25 @@ bool isDead(const Frame &frame, ArrayRef<PlacedAccess> list, size_t position) {
            if (load.access.isStore || !mayShareBuffer(view, frame.views[load.access.view]))
              return false;
            return !view.isFresh || llvm::any_of(store.loops, [&](const Node *loop) {
-                    return llvm::is_contained(load.loops, loop) &&
-                           mayMeetAcross(frame, store.access, *loop, load.access, *loop);
-                  });
+             return llvm::is_contained(load.loops, loop) &&
+                    mayMeetAcross(frame, store.access, *loop, load.access, *loop);
+           });
          });
 }
 
 void markLive(const Code &code, DenseSet<Register> &live) {
   for (const Node &node : llvm::reverse(code)) {
     if (!node.isLoop()) {
-      if (node.isStore() || llvm::any_of(node.results, [&](Register reg) { return live.contains(reg); }))
+      if (node.isStore() ||
+          llvm::any_of(node.results, [&](Register reg) { return live.contains(reg); }))
         forEachUse(node, [&](Register reg) { live.insert(reg); });
       continue;
     }
     size_t known = 0;
     do {
       known = live.size();
-      for (auto [init, inside, next, after] : llvm::zip(node.operands, node.carried, node.yields, node.results))
+      for (auto [init, inside, next, after] :
+           llvm::zip(node.operands, node.carried, node.yields, node.results))
         if (live.contains(inside) || live.contains(after))
           for (Register reg : {init.reg, inside, next})
             live.insert(reg);
@@ -246,7 +251,8 @@ void keepLive(Code &code, const DenseSet<Register> &live) {
   std::erase_if(code, [&](const Node &node) {
     if (node.isLoop())
       return node.body.empty() && node.results.empty();
-    return !node.results.empty() && llvm::none_of(node.results, [&](Register reg) { return live.contains(reg); });
+    return !node.results.empty() &&
+           llvm::none_of(node.results, [&](Register reg) { return live.contains(reg); });
   });
 }
 

@@ -1,5 +1,5 @@
-// The core finds independent work only among the instructions in its queues. A body that is one long
-// chain fills them, and two loops of half its length can be faster.
+// The core finds independent work only among the instructions in its queues. A body that is one
+// long chain fills them, and two loops of half its length can be faster.
 
 #include "compiler/Transforms/VF/Dependences.h"
 #include "compiler/Transforms/VF/Fuse.h"
@@ -26,11 +26,14 @@ SmallVector<Node *> chainOf(Node &nest) {
 
 class Splitter {
 public:
-  Splitter(Frame &frame, Node nest) : frame(frame), nest(std::move(nest)), loops(chainOf(this->nest)) {}
+  Splitter(Frame &frame, Node nest)
+      : frame(frame), nest(std::move(nest)), loops(chainOf(this->nest)) {}
 
   /// Appends the two nests, unless it cannot.
   bool split(Code &code) {
-    if (loops.empty() || llvm::count_if(body(), [](const Node &node) { return node.kind == Node::Kind::Compute; }) < shortestBody ||
+    if (loops.empty() ||
+        llvm::count_if(body(), [](const Node &node) { return node.kind == Node::Kind::Compute; }) <
+            shortestBody ||
         !findAxes() || !mayRunApart())
       return false;
     std::optional<size_t> best;
@@ -56,7 +59,8 @@ private:
   /// Scratch has an axis for each loop, and the lanes along its last.
   bool findAxes() {
     SmallVector<Node *> order = loops;
-    auto *lanes = std::stable_partition(order.begin(), order.end(), [](const Node *loop) { return loop->step == 1; });
+    auto *lanes = std::stable_partition(order.begin(), order.end(),
+                                        [](const Node *loop) { return loop->step == 1; });
     for (const Node *loop : order) {
       if (loop->begin.constant() != 0 || frame.limits.bound(loop->end).value_or(0) < 2)
         return false;
@@ -81,7 +85,8 @@ private:
 
   bool conflicts(const Access &access) const {
     return llvm::any_of(accesses, [&](const Access &other) {
-      bool isItself = other.isStore == access.isStore && other.value == access.value && other.view == access.view;
+      bool isItself = other.isStore == access.isStore && other.value == access.value &&
+                      other.view == access.view;
       return !isItself && (access.isStore || other.isStore) && mayMeet(frame, access, other);
     });
   }
@@ -104,12 +109,15 @@ private:
           return std::nullopt;
         late.insert(node.results.begin(), node.results.end());
         forEachUse(node, cross);
-      } else if (node.kind == Node::Kind::Compute || (node.kind == Node::Kind::Load && conflicts(Access(frame, node)))) {
+      } else if (node.kind == Node::Kind::Compute ||
+                 (node.kind == Node::Kind::Load && conflicts(Access(frame, node)))) {
         early.insert(node.results.begin(), node.results.end());
       }
     }
     llvm::for_each(loops.back()->yields, cross);
-    bool fits = llvm::all_of(crossing, [&](auto entry) { return !frame.isPredicate(entry.first) && frame.lanesOf(entry.first) == step; });
+    bool fits = llvm::all_of(crossing, [&](auto entry) {
+      return !frame.isPredicate(entry.first) && frame.lanesOf(entry.first) == step;
+    });
     return fits ? std::optional(crossing.size()) : std::nullopt;
   }
 
@@ -121,9 +129,14 @@ private:
     for (auto [node, isEarly] : llvm::zip(chain.back()->body, isFirst))
       if (isEarly || !node.isStore())
         kept.push_back(node);
-    Register mask = kept.emplace_back(frame.tailMask(nest.loc, step, indices.back(), sizes.back())).results[0];
+    Register mask =
+        kept.emplace_back(frame.tailMask(nest.loc, step, indices.back(), sizes.back())).results[0];
     for (auto [reg, view] : crossing)
-      kept.push_back({.kind = Node::Kind::Store, .loc = nest.loc, .operands = {mask, reg}, .view = view, .indices = indices});
+      kept.push_back({.kind = Node::Kind::Store,
+                      .loc = nest.loc,
+                      .operands = {mask, reg},
+                      .view = view,
+                      .indices = indices});
     chain.back()->body = std::move(kept);
     for (Node *loop : llvm::drop_begin(llvm::reverse(chain)))
       std::erase_if(loop->body, std::mem_fn(&Node::isStore));
@@ -135,7 +148,11 @@ private:
     Renaming renaming;
     for (auto [reg, view] : crossing) {
       Register loaded = renaming.registers[reg] = frame.addRegister(frame.types[reg]);
-      kept.push_back({.kind = Node::Kind::Load, .loc = nest.loc, .results = {loaded}, .view = view, .indices = indices});
+      kept.push_back({.kind = Node::Kind::Load,
+                      .loc = nest.loc,
+                      .results = {loaded},
+                      .view = view,
+                      .indices = indices});
     }
     for (auto [node, isEarly] : llvm::zip(body(), isFirst))
       if (!isEarly || !node.isStore())

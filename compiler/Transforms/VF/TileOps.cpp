@@ -82,9 +82,11 @@ private:
         return "its operands differ in rank";
       operand.view = views.read(value);
       for (const View::Dim &dim : whole.dims) {
-        auto *own = llvm::find_if(operand.view.dims, [&](const View::Dim &other) { return other.axis == dim.axis; });
+        auto *own = llvm::find_if(operand.view.dims,
+                                  [&](const View::Dim &other) { return other.axis == dim.axis; });
         bool isLong = own != operand.view.dims.end();
-        if (isLong && own->size != dim.size && own->size.dynamic && llvm::is_contained(repeated, dim.axis))
+        if (isLong && own->size != dim.size && own->size.dynamic &&
+            llvm::is_contained(repeated, dim.axis))
           return "only its run tells whether it broadcasts";
         operand.hasAxis.push_back(isLong);
       }
@@ -100,19 +102,22 @@ private:
 
   DType typeOf(Value value) const {
     DType type = *hivm::dtypeOf(getElementTypeOrSelf(value));
-    return tile.isUnsigned && isSigned(type) ? DType(int(type) - int(DType::I8) + int(DType::U8)) : type;
+    return tile.isUnsigned && isSigned(type) ? DType(int(type) - int(DType::I8) + int(DType::U8))
+                                             : type;
   }
 
   StringRef checkConversion(DType from, DType to) const {
     auto cast = mlir::cast<hivm::VCastOp>(tile.op);
     Rounding rounding = hivm::toRounding(cast.getRoundMode());
     bool wraps = cast.getRoundMode() == hivm::RoundMode::TRUNCWITHOVERFLOW;
-    bool isPlain = isFloat(from) ? isFloat(to) || !wraps
-                                 : isFloat(to) || bitWidth(to) < bitWidth(from) ||
-                                       (bitWidth(to) > bitWidth(from) && (isSigned(to) || !isSigned(from)));
-    bool exists = target.hasConversion(from, to, rounding) ||
-                  (!isFloat(from) && bitWidth(to) > bitWidth(from) &&
-                   target.hasConversion(from, *hivm::dtypeOf(tile.destination().view.element), rounding));
+    bool isPlain = isFloat(from)
+                       ? isFloat(to) || !wraps
+                       : isFloat(to) || bitWidth(to) < bitWidth(from) ||
+                             (bitWidth(to) > bitWidth(from) && (isSigned(to) || !isSigned(from)));
+    bool exists =
+        target.hasConversion(from, to, rounding) ||
+        (!isFloat(from) && bitWidth(to) > bitWidth(from) &&
+         target.hasConversion(from, *hivm::dtypeOf(tile.destination().view.element), rounding));
     return isPlain && exists && to != DType::I1 ? "" : "no instruction converts that way";
   }
 
@@ -122,7 +127,8 @@ private:
       return tile.operands.front().scalar ? "it converts a scalar" : checkConversion(from, to);
     bool selects = tile.function == Function::Select;
     DType data = isComparison(tile.function) ? from : to;
-    if (tile.function == Function::Pow || !target.hasVectorOp(Opcode::Elementwise, tile.function, data) ||
+    if (tile.function == Function::Pow ||
+        !target.hasVectorOp(Opcode::Elementwise, tile.function, data) ||
         (tile.reduces && data == DType::I1))
       return "no instruction computes it";
     if ((selects && from != DType::I1) || (isComparison(tile.function) && to != DType::I1))
@@ -133,7 +139,8 @@ private:
       if (tile.function == Function::Copy && !operand.scalar) {
         if (bitWidth(type) != bitWidth(data))
           return "its operands differ in type";
-      } else if (!isResult && type != data && (isFloat(type) || isFloat(data) || bitWidth(type) != bitWidth(data))) {
+      } else if (!isResult && type != data &&
+                 (isFloat(type) || isFloat(data) || bitWidth(type) != bitWidth(data))) {
         return "its operands differ in type";
       }
     }
@@ -171,7 +178,8 @@ bool TileOp::sumsRows() const {
 }
 
 bool TileOp::hasBits() const {
-  return llvm::any_of(operands, [](const Operand &operand) { return !operand.scalar && operand.view.bits() == 1; });
+  return llvm::any_of(
+      operands, [](const Operand &operand) { return !operand.scalar && operand.view.bits() == 1; });
 }
 
 int64_t TileOp::mostLanes() const {
@@ -188,7 +196,8 @@ TileOp TileOp::flattened() const {
   for (size_t inner = extents.size(); inner-- > 1;) {
     std::optional<int64_t> length = flat.extents[inner].constant();
     auto dimOf = [&](Operand &operand) {
-      return operand.view.dims.begin() + llvm::count(ArrayRef(operand.hasAxis).take_front(inner), true);
+      return operand.view.dims.begin() +
+             llvm::count(ArrayRef(operand.hasAxis).take_front(inner), true);
     };
     auto allows = [&](Operand &operand) {
       if (operand.scalar || (!operand.hasAxis[inner] && !operand.hasAxis[inner - 1]))

@@ -52,7 +52,8 @@ struct TileOp {
   void setVersion(Version version) const;
 };
 
-/// Nothing if the op has no form in registers. Then, if it is for the vector pipe, `reason` says why.
+/// Nothing if the op has no form in registers. Then, if it is for the vector pipe, `reason` says
+/// why.
 std::optional<TileOp> readTileOp(mlir::Operation *op, ViewReader &views, const Target &target,
                                  llvm::StringRef *reason = nullptr);
 
@@ -71,8 +72,8 @@ struct Run {
 };
 
 /// The tile ops with a form in registers that follow one another in the blocks of a kernel.
-std::vector<llvm::SmallVector<mlir::Operation *>> findRuns(mlir::func::FuncOp kernel, BufferFlow &flow,
-                                                           const Target &target);
+std::vector<llvm::SmallVector<mlir::Operation *>> findRuns(mlir::func::FuncOp kernel,
+                                                           BufferFlow &flow, const Target &target);
 
 /// Appends the op's loops.
 void lower(const TileOp &op, Version version, Frame &frame, Code &code);

@@ -17,22 +17,31 @@ namespace {
 const Node *accumulatorOf(const Node &loop, size_t which) {
   unsigned uses = 0;
   forEachNode(loop.body, [&](const Node &node) {
-    forEachUse(node, [&](Register reg) { uses += reg == loop.carried[which] || reg == loop.yields[which]; });
+    forEachUse(node, [&](Register reg) {
+      uses += reg == loop.carried[which] || reg == loop.yields[which];
+    });
   });
   auto found = llvm::find_if(loop.body, [&](const Node &node) {
     return node.kind == Node::Kind::Compute && node.results[0] == loop.yields[which] &&
            node.operands.size() == 3 && node.operands[0].reg == loop.carried[which];
   });
-  return uses == 1 && found != loop.body.end() && llvm::count(loop.yields, loop.yields[which]) == 1 ? &*found : nullptr;
+  return uses == 1 && found != loop.body.end() && llvm::count(loop.yields, loop.yields[which]) == 1
+             ? &*found
+             : nullptr;
 }
 
-/// Whether the terms of several trips may be combined first. A sum along lanes has no order to keep.
+/// Whether the terms of several trips may be combined first. A sum along lanes has no order to
+/// keep.
 bool mayRegroup(const Frame &frame, const Node &loop, const Node &accumulator) {
-  bool isExact = accumulator.is<VFMaxOp, VFMinOp, VFSMaxOp, VFSMinOp, VFUMaxOp, VFUMinOp, VFAndOp, VFOrOp, VFXorOp>();
+  bool isExact =
+      accumulator
+          .is<VFMaxOp, VFMinOp, VFSMaxOp, VFSMinOp, VFUMaxOp, VFUMinOp, VFAndOp, VFOrOp, VFXorOp>();
   bool isArithmetic = accumulator.is<VFAddOp, VFMulOp>() &&
-                      (isa<IntegerType>(frame.types[accumulator.results[0]].getElementType()) || runsAlongLanes(loop));
+                      (isa<IntegerType>(frame.types[accumulator.results[0]].getElementType()) ||
+                       runsAlongLanes(loop));
   Register mask = accumulator.operands[2].reg;
-  bool hasOneMask = llvm::none_of(loop.body, [&](const Node &node) { return llvm::is_contained(node.results, mask); });
+  bool hasOneMask = llvm::none_of(
+      loop.body, [&](const Node &node) { return llvm::is_contained(node.results, mask); });
   return (isExact || isArithmetic) && hasOneMask && !llvm::is_contained(loop.carried, mask);
 }
 
@@ -61,7 +70,8 @@ Code interleave(MutableArrayRef<Code> copies) {
 
 bool mayInterleave(const Frame &frame, const Node &loop) {
   return hasIndependentTrips(frame, loop) &&
-         llvm::all_of(llvm::seq(loop.carried.size()), [&](size_t which) { return accumulatorOf(loop, which); });
+         llvm::all_of(llvm::seq(loop.carried.size()),
+                      [&](size_t which) { return accumulatorOf(loop, which); });
 }
 
 class Unroller {
@@ -70,7 +80,8 @@ public:
       : frame(frame), loop(loop), interleaves(interleaves && mayInterleave(frame, loop)) {
     for (size_t which = 0; which < loop.carried.size(); ++which) {
       const Node *accumulator = accumulatorOf(loop, which);
-      regrouped.push_back(accumulator && mayRegroup(frame, loop, *accumulator) ? accumulator : nullptr);
+      regrouped.push_back(accumulator && mayRegroup(frame, loop, *accumulator) ? accumulator
+                                                                               : nullptr);
       carried.push_back(loop.operands[which].reg);
     }
   }
@@ -86,7 +97,8 @@ public:
     if (loop.end.dynamic && end != loop.end)
       addLoop(end, loop.end, 1, code);
     else if (end != loop.end)
-      addTrips({none, end.factor}, llvm::divideCeilSigned(loop.end.factor - end.factor, loop.step), code);
+      addTrips({none, end.factor}, llvm::divideCeilSigned(loop.end.factor - end.factor, loop.step),
+               code);
   }
 
   void addTrips(Index first, int64_t count, Code &code) {
@@ -104,7 +116,8 @@ public:
           continue;
         }
         terms[which].push_back(renaming[accumulator->operands[1].reg]);
-        std::erase_if(copy, [&](const Node &node) { return llvm::is_contained(node.results, next); });
+        std::erase_if(copy,
+                      [&](const Node &node) { return llvm::is_contained(node.results, next); });
       }
     }
     if (interleaves && count > 1)
@@ -135,11 +148,17 @@ private:
     if (terms.size() == 1)
       return terms[0];
     Register low = pairwise(accumulator, terms.take_front(terms.size() / 2), code);
-    return combine(accumulator, low, pairwise(accumulator, terms.drop_front(terms.size() / 2), code), code);
+    return combine(accumulator, low,
+                   pairwise(accumulator, terms.drop_front(terms.size() / 2), code), code);
   }
 
   void addLoop(Extent begin, Extent end, unsigned factor, Code &code) {
-    Node node{.kind = Node::Kind::Loop, .loc = loop.loc, .counter = frame.addCounter(), .begin = begin, .end = end, .step = factor * loop.step};
+    Node node{.kind = Node::Kind::Loop,
+              .loc = loop.loc,
+              .counter = frame.addCounter(),
+              .begin = begin,
+              .end = end,
+              .step = factor * loop.step};
     for (Register &reg : carried) {
       node.operands.push_back(reg);
       node.carried.push_back(reg = fresh(reg));
@@ -197,7 +216,9 @@ void unrollLevel(Frame &frame, Code &code, unsigned height, unsigned factor, boo
   DenseSet<Counter> chosen;
   forEachNode(code, [&](const Node &loop) {
     if (factor > 1 && loop.isLoop() && heightOf(loop) == height && loop.begin.constant() == 0 &&
-        loop.end.constant() != 0 && frame.limits.bound(loop.end).value_or(INT64_MAX) >= (loop.end.dynamic ? factor * loop.step : 0) &&
+        loop.end.constant() != 0 &&
+        frame.limits.bound(loop.end).value_or(INT64_MAX) >=
+            (loop.end.dynamic ? factor * loop.step : 0) &&
         (height == 0 || mayInterleave(frame, loop)))
       chosen.insert(loop.counter);
   });

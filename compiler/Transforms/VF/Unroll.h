@@ -7,7 +7,8 @@ namespace foothill::vfir {
 struct Unrolling {
   unsigned inner = 1; ///< The trips of an innermost loop that become one.
   unsigned outer = 1; ///< The same for the loops around those, whose copies share the inner loops.
-  /// Whether copies go instruction by instruction, where they are independent, or one after another.
+  /// Whether copies go instruction by instruction, where they are independent, or one after
+  /// another.
   bool isInterleaved = true;
   /// Whether instructions are ordered, and constants made again, so as to save registers.
   bool isFrugal = false;

@@ -36,21 +36,28 @@ double rowwiseErrorOf(const TileOp &sum, const Limits &limits, const Target &tar
 
 class Chooser {
 public:
-  Chooser(Search &search, const Run &run) : search(search), run(run), target(*search.target), frame(run.makeFrame()) {
+  Chooser(Search &search, const Run &run)
+      : search(search), run(run), target(*search.target), frame(run.makeFrame()) {
     for (const TileOp &op : run.ops) {
-      auto *family = llvm::find_if(families, [&](const Family &known) { return known.extents == ArrayRef(op.extents); });
+      auto *family = llvm::find_if(
+          families, [&](const Family &known) { return known.extents == ArrayRef(op.extents); });
       if (family == families.end())
         family = &families.emplace_back(Family{op.extents});
       family->ops.push_back(&op);
       if (op.sumsRows())
-        family->rowwiseError = std::max(family->rowwiseError, rowwiseErrorOf(op, run.limits, target));
+        family->rowwiseError =
+            std::max(family->rowwiseError, rowwiseErrorOf(op, run.limits, target));
     }
     for (Family &family : families)
       listChoices(family);
   }
 
   std::pair<std::vector<Version>, uint64_t> choose(bool explains) {
-    Contest contest(search, frame.loc, explains ? llvm::formatv("versions of {0} op{1}", run.ops.size(), run.ops.size() == 1 ? "" : "s").str() : "");
+    Contest contest(search, frame.loc,
+                    explains ? llvm::formatv("versions of {0} op{1}", run.ops.size(),
+                                             run.ops.size() == 1 ? "" : "s")
+                                   .str()
+                             : "");
     std::vector<Version> best = versions();
     std::vector<std::vector<Version>> tried;
     auto leads = [&] {
@@ -63,7 +70,8 @@ public:
         moveCode(frame, code);
         code = fuse(search, frame, code, false);
       }
-      bool isBest = contest.enter(describe(), frame, finishByGuess(search, frame, code), /*maySpill=*/!contest.hasLeader());
+      bool isBest = contest.enter(describe(), frame, finishByGuess(search, frame, code),
+                                  /*maySpill=*/!contest.hasLeader());
       if (isBest)
         best = candidate;
       return isBest;
@@ -77,7 +85,8 @@ public:
           family.chosen = kept;
       if (family.rowwiseError > search.options.errorBound)
         contest.drop(shapeOf(family) + " summed row by row",
-                     llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}", family.rowwiseError, search.options.errorBound));
+                     llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}",
+                                   family.rowwiseError, search.options.errorBound));
     }
     for (Lanes choice : {Lanes::OfFamily, Lanes::OfOp})
       if (Lanes kept = std::exchange(lanes, choice); !leads())
@@ -112,12 +121,17 @@ private:
   }
 
   void listChoices(Family &family) const {
-    auto any = [&](auto test) { return llvm::any_of(family.ops, [&](const TileOp *op) { return std::invoke(test, *op); }); };
-    bool hasSum = any(&TileOp::sumsRows), mayGoRowwise = family.rowwiseError <= search.options.errorBound;
+    auto any = [&](auto test) {
+      return llvm::any_of(family.ops, [&](const TileOp *op) { return std::invoke(test, *op); });
+    };
+    bool hasSum = any(&TileOp::sumsRows),
+         mayGoRowwise = family.rowwiseError <= search.options.errorBound;
     bool isAlone = run.ops.size() == 1;
     if (any(&TileOp::reducesRows) && !isAlone)
       family.choices.push_back({Loops::Columns, !mayGoRowwise});
-    else if (!isAlone && any([](const TileOp &op) { return op.flattened().extents.size() > 1 || (op.reduces && op.extents.size() > 1); }))
+    else if (!isAlone && any([](const TileOp &op) {
+               return op.flattened().extents.size() > 1 || (op.reduces && op.extents.size() > 1);
+             }))
       family.choices.push_back({Loops::Rows});
     family.choices.push_back({Loops::Flat, hasSum});
     if (hasSum && mayGoRowwise)
@@ -135,11 +149,13 @@ private:
     };
     std::vector<Version> result(run.ops.size());
     for (const Family &family : families) {
-      int64_t shared = lanes == Lanes::OfRun ? fewestLanes(run.ops) : fewestLanes(llvm::make_pointee_range(family.ops));
+      int64_t shared = lanes == Lanes::OfRun ? fewestLanes(run.ops)
+                                             : fewestLanes(llvm::make_pointee_range(family.ops));
       Choice choice = family.choices[family.chosen];
       for (const TileOp *op : family.ops)
         result[op - run.ops.data()] = {
-            choice.loops == Loops::Elements && (op->reduces || op->hasBits()) ? Loops::Flat : choice.loops,
+            choice.loops == Loops::Elements && (op->reduces || op->hasBits()) ? Loops::Flat
+                                                                              : choice.loops,
             choice.isTree && op->sumsRows(), lanes == Lanes::OfOp ? op->mostLanes() : shared};
     }
     return result;
@@ -147,7 +163,8 @@ private:
 
   static std::string shapeOf(const Family &family) {
     auto text = [](Extent extent) { return extent.dynamic ? "?" : std::to_string(extent.factor); };
-    return family.extents.empty() ? "1" : llvm::join(llvm::map_to_vector(family.extents, text), "x");
+    return family.extents.empty() ? "1"
+                                  : llvm::join(llvm::map_to_vector(family.extents, text), "x");
   }
 
   std::string describe() const {
@@ -174,7 +191,8 @@ private:
 
 } // namespace
 
-std::pair<std::vector<Version>, uint64_t> chooseVersions(Search &search, const Run &run, bool explains) {
+std::pair<std::vector<Version>, uint64_t> chooseVersions(Search &search, const Run &run,
+                                                         bool explains) {
   Chooser chooser(search, run);
   if (!search.isThorough)
     return chooser.choose(false);

@@ -114,7 +114,8 @@ bool mayShareBytes(Value a, Value b) {
     return true;
   if (isAllocation(a) || isAllocation(b))
     return false;
-  auto first = a.getDefiningOp<hivm::PointerCastOp>(), second = b.getDefiningOp<hivm::PointerCastOp>();
+  auto first = a.getDefiningOp<hivm::PointerCastOp>(),
+       second = b.getDefiningOp<hivm::PointerCastOp>();
   std::optional<int64_t> firstBytes, secondBytes;
   if (!first || !second || !(firstBytes = bufferBytes(a)) || !(secondBytes = bufferBytes(b)))
     return true;
@@ -140,7 +141,8 @@ bool originIsWholeAllocation(const View &view) {
          });
 }
 
-/// Whether `low` ends before a view that starts `distance` elements later, or each of its rows does.
+/// Whether `low` ends before a view that starts `distance` elements later, or each of its rows
+/// does.
 bool endsBefore(const View &low, const View &high, int64_t distance) {
   int64_t last = 0, pitch = 0;
   for (const View *view : {&low, &high})
@@ -151,7 +153,8 @@ bool endsBefore(const View &low, const View &high, int64_t distance) {
       pitch = &dim == &view->dims.back() ? pitch : std::gcd(pitch, dim.stride.factor);
     }
   auto rowOf = [](const View &view) {
-    return view.dims.empty() ? 1 : (*view.dims.back().bound - 1) * view.dims.back().stride.factor + 1;
+    return view.dims.empty() ? 1
+                             : (*view.dims.back().bound - 1) * view.dims.back().stride.factor + 1;
   };
   return last < distance ||
          (pitch != 0 && rowOf(low) <= distance % pitch && distance % pitch + rowOf(high) <= pitch);
@@ -253,7 +256,8 @@ View ViewReader::opaque(Value memref) {
   // Whether the base is on a block; `read` adds the offset and the strides.
   view.isAligned = true;
   int64_t block = targetOf(memref.getParentBlock()->getParentOp()).memory(Space::UB).alignment;
-  for (Value part = memref; auto op = part.getDefiningOp<ViewLikeOpInterface>(); part = op.getViewSource())
+  for (Value part = memref; auto op = part.getDefiningOp<ViewLikeOpInterface>();
+       part = op.getViewSource())
     if (auto shifted = dyn_cast<memref::ViewOp>(*op))
       view.isAligned &= divisorOf(shifted.getByteShift()) % block == 0;
 
@@ -270,8 +274,8 @@ View ViewReader::opaque(Value memref) {
 bool ViewReader::slice(View &view, memref::SubViewOp op) {
   llvm::SmallBitVector dropped = op.getDroppedDims();
   SmallVector<View::Dim, 2> dims;
-  for (auto [axis, dim, start, size, step] : llvm::enumerate(
-           view.dims, op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
+  for (auto [axis, dim, start, size, step] :
+       llvm::enumerate(view.dims, op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
     std::optional<int64_t> every = getConstantIntValue(step);
     if (!every || *every == 0 || !addOffset(view, Extent::of(start), dim.stride))
       return false;
@@ -317,13 +321,14 @@ View ViewReader::follow(Value memref) {
   if (!source || !isStrided(source) || !source.getElementType().isIntOrFloat())
     return opaque(memref);
   View view = follow(op->getOperand(0));
-  bool isFollowed = llvm::all_of(view.dims, isKnown) &&
-                    llvm::TypeSwitch<Operation *, bool>(op)
-                        .Case([&](memref::SubViewOp typed) { return slice(view, typed); })
-                        .Case([&](memref::ReinterpretCastOp typed) { return reinterpret(view, typed); })
-                        .Case([&](memref::ExpandShapeOp typed) { return expand(view, typed); })
-                        .Case([&](memref::CollapseShapeOp typed) { return collapse(view, typed); })
-                        .Default(true);
+  bool isFollowed =
+      llvm::all_of(view.dims, isKnown) &&
+      llvm::TypeSwitch<Operation *, bool>(op)
+          .Case([&](memref::SubViewOp typed) { return slice(view, typed); })
+          .Case([&](memref::ReinterpretCastOp typed) { return reinterpret(view, typed); })
+          .Case([&](memref::ExpandShapeOp typed) { return expand(view, typed); })
+          .Case([&](memref::CollapseShapeOp typed) { return collapse(view, typed); })
+          .Default(true);
   return isFollowed ? view : opaque(memref);
 }
 
@@ -338,9 +343,11 @@ View ViewReader::read(Value memref) {
   }
   llvm::erase_if(view.dims, [](const View::Dim &dim) { return dim.size.constant() == 1; });
 
-  int64_t blockBits = 8 * int64_t{targetOf(memref.getParentBlock()->getParentOp()).memory(Space::UB).alignment};
+  int64_t blockBits =
+      8 * int64_t{targetOf(memref.getParentBlock()->getParentOp()).memory(Space::UB).alignment};
   auto require = [&](int64_t factor, Value dynamic) {
-    view.isAligned &= factor % blockBits * (dynamic ? divisorOf(dynamic) : 1) * view.bits() % blockBits == 0;
+    view.isAligned &=
+        factor % blockBits * (dynamic ? divisorOf(dynamic) : 1) * view.bits() % blockBits == 0;
   };
   require(view.offset, nullptr);
   for (auto [value, factor] : view.offsetTerms)

@@ -33,7 +33,9 @@ struct Arguments {
 };
 
 Value buildExtent(OpBuilder &b, Location loc, Extent extent, Value dynamic) {
-  auto constant = [&](int64_t value) -> Value { return b.create<arith::ConstantIndexOp>(loc, value); };
+  auto constant = [&](int64_t value) -> Value {
+    return b.create<arith::ConstantIndexOp>(loc, value);
+  };
   if (!dynamic)
     return constant(extent.factor);
   if (extent.factor != 1)
@@ -70,7 +72,9 @@ private:
       return registers.lookup(operand.reg);
     Value &value = scalars[operand.scalar];
     if (!value)
-      value = OpBuilder(prologueEnd).create<arith::ConstantOp>(frame.loc, cast<TypedAttr>(cast<Attribute>(operand.scalar)));
+      value = OpBuilder(prologueEnd)
+                  .create<arith::ConstantOp>(frame.loc,
+                                             cast<TypedAttr>(cast<Attribute>(operand.scalar)));
     return value;
   }
 
@@ -94,7 +98,9 @@ private:
       return loop.getInductionVar();
     Value &value = indices[{index.counter, index.offset}];
     if (!value)
-      value = OpBuilder::atBlockBegin(loop.getBody()).create<arith::AddIOp>(loop.getLoc(), loop.getInductionVar(), constant(index.offset));
+      value =
+          OpBuilder::atBlockBegin(loop.getBody())
+              .create<arith::AddIOp>(loop.getLoc(), loop.getInductionVar(), constant(index.offset));
     return value;
   }
 
@@ -107,14 +113,16 @@ private:
     int64_t lanes = std::min(type.getNumElements(), blockBits / view.bits());
     Index last = node.indices.back();
     return view.isAligned && last.offset % lanes == 0 &&
-           (last.counter == none || *getConstantIntValue(loops.lookup(last.counter).getStep()) % lanes == 0);
+           (last.counter == none ||
+            *getConstantIntValue(loops.lookup(last.counter).getStep()) % lanes == 0);
   }
 
   Operation *buildAccess(const Node &node) {
     VectorType type = frame.types[node.isStore() ? node.operands[1].reg : node.results[0]];
-    StringRef name = node.reach == Reach::Strided
-                         ? (node.isStore() ? VFScatterOp::getOperationName() : VFGatherOp::getOperationName())
-                         : (node.isStore() ? VFMaskedStoreOp::getOperationName() : VFLoadOp::getOperationName());
+    StringRef name =
+        node.reach == Reach::Strided
+            ? (node.isStore() ? VFScatterOp::getOperationName() : VFGatherOp::getOperationName())
+            : (node.isStore() ? VFMaskedStoreOp::getOperationName() : VFLoadOp::getOperationName());
     OperationState state(node.loc, name);
     state.addOperands(views.lookup(node.view));
     for (Index index : node.indices)
@@ -134,25 +142,35 @@ private:
     bool isRun = node.reach == Reach::Run;
     MLIRContext *context = b.getContext();
     if (node.isStore())
-      state.addAttribute("pattern", StoreDistAttr::get(context, StoreDist(unsigned(isRun ? StoreDist::NORM_B8 : StoreDist::ONEPT_B8) + width)));
+      state.addAttribute(
+          "pattern", StoreDistAttr::get(context, StoreDist(unsigned(isRun ? StoreDist::NORM_B8
+                                                                          : StoreDist::ONEPT_B8) +
+                                                           width)));
     else
-      state.addAttribute("pattern", LoadDistAttr::get(context, isRun ? LoadDist::NORM : LoadDist(unsigned(LoadDist::BRC_B8) + width)));
+      state.addAttribute(
+          "pattern",
+          LoadDistAttr::get(context,
+                            isRun ? LoadDist::NORM : LoadDist(unsigned(LoadDist::BRC_B8) + width)));
     if (isRun && !isAligned(node, type))
       state.addAttribute(UnalignedAttr::name, UnalignedAttr::get(context));
     return b.create(state);
   }
 
   Operation *buildLoop(const Node &node) {
-    auto inits = llvm::map_to_vector(node.operands, [&](const Operand &operand) { return valueOf(operand); });
-    auto loop = b.create<scf::ForOp>(node.loc, valueOf(node.begin), valueOf(node.end), constant(node.step), inits,
-                                     [](OpBuilder &, Location, Value, ValueRange) {});
+    auto inits = llvm::map_to_vector(node.operands,
+                                     [&](const Operand &operand) { return valueOf(operand); });
+    auto loop =
+        b.create<scf::ForOp>(node.loc, valueOf(node.begin), valueOf(node.end), constant(node.step),
+                             inits, [](OpBuilder &, Location, Value, ValueRange) {});
     loops[node.counter] = loop;
     for (auto [reg, value] : llvm::zip(node.carried, loop.getRegionIterArgs()))
       registers[reg] = value;
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToEnd(loop.getBody());
     write(node.body);
-    b.create<scf::YieldOp>(node.loc, llvm::map_to_vector(node.yields, [&](Register reg) { return registers.lookup(reg); }));
+    b.create<scf::YieldOp>(node.loc, llvm::map_to_vector(node.yields, [&](Register reg) {
+                             return registers.lookup(reg);
+                           }));
     return loop;
   }
 
@@ -162,9 +180,11 @@ private:
     if (node.isAccess())
       return buildAccess(node);
     if (node.kind == Node::Kind::Barrier)
-      return b.create<VFMemBarOp>(node.loc, valueOf(OpFoldResult(b.getI32IntegerAttr(int(node.barrier)))));
+      return b.create<VFMemBarOp>(node.loc,
+                                  valueOf(OpFoldResult(b.getI32IntegerAttr(int(node.barrier)))));
     if (node.kind == Node::Kind::TailMask)
-      return b.create<VFPltMOp>(node.loc, frame.types[node.results[0]], valueOf(node.indices[0]), valueOf(node.end));
+      return b.create<VFPltMOp>(node.loc, frame.types[node.results[0]], valueOf(node.indices[0]),
+                                valueOf(node.end));
     OperationState state(node.loc, node.name);
     for (const Operand &operand : node.operands)
       state.addOperands(valueOf(operand));
@@ -204,9 +224,11 @@ Value allocateScratch(OpBuilder &b, Location loc, const View &view) {
     sizes.push_back(dim.size.dynamic ? OpFoldResult(buildExtent(b, loc, dim.size, dim.size.dynamic))
                                      : b.getIndexAttr(dim.size.factor));
   }
-  Value buffer = b.create<memref::AllocOp>(loc, hivm::withSpace(MemRefType::get(shape, view.element), Space::UB));
-  return b.create<memref::SubViewOp>(loc, buffer, SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(0)), sizes,
-                                     SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(1)));
+  Value buffer = b.create<memref::AllocOp>(
+      loc, hivm::withSpace(MemRefType::get(shape, view.element), Space::UB));
+  return b.create<memref::SubViewOp>(
+      loc, buffer, SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(0)), sizes,
+      SmallVector<OpFoldResult>(shape.size(), b.getIndexAttr(1)));
 }
 
 /// A memref with just the view's axes.
@@ -214,12 +236,14 @@ Value materialize(OpBuilder &b, Location loc, const View &view) {
   if (view.scratch)
     return allocateScratch(b, loc, view);
   SmallVector<int64_t> shape;
-  for (auto [size, isUnit] : llvm::zip(cast<MemRefType>(view.memref.getType()).getShape(), view.isUnit))
+  for (auto [size, isUnit] :
+       llvm::zip(cast<MemRefType>(view.memref.getType()).getShape(), view.isUnit))
     if (!isUnit)
       shape.push_back(size);
   auto expand = view.memref.getDefiningOp<memref::ExpandShapeOp>();
-  Value memref = expand && expand.getSrcType().getShape() == ArrayRef(shape) ? expand.getSrc()
-                                                                   : dropUnitAxes(b, loc, view.memref, view.isUnit);
+  Value memref = expand && expand.getSrcType().getShape() == ArrayRef(shape)
+                     ? expand.getSrc()
+                     : dropUnitAxes(b, loc, view.memref, view.isUnit);
   if (shape.size() == view.dims.size())
     return memref;
   SmallVector<ReassociationIndices> groups;
@@ -234,8 +258,9 @@ Value materialize(OpBuilder &b, Location loc, const View &view) {
 /// Lists, users first, the ops that only attend to a buffer, if there are no others.
 bool listAttendants(Value memref, SetVector<Operation *> &ops) {
   return llvm::all_of(memref.getUsers(), [&](Operation *user) {
-    bool attends = isa<ViewLikeOpInterface>(user) ? listAttendants(user->getResult(0), ops)
-                                                  : isa<annotation::MarkOp, memref::DeallocOp>(user);
+    bool attends = isa<ViewLikeOpInterface>(user)
+                       ? listAttendants(user->getResult(0), ops)
+                       : isa<annotation::MarkOp, memref::DeallocOp>(user);
     ops.insert(user);
     return attends;
   });
@@ -253,7 +278,8 @@ void outline(const Frame &frame, const Code &code, StringRef name, bool isOpen, 
   for (unsigned view : arguments.views)
     operands.push_back(materialize(b, frame.loc, frame.views[view]));
   llvm::append_range(operands, arguments.scalars);
-  func::FuncOp function = buildFunction(frame, code, arguments, name, ValueRange(operands).getTypes());
+  func::FuncOp function =
+      buildFunction(frame, code, arguments, name, ValueRange(operands).getTypes());
   if (isOpen)
     function->setAttr(openAttrName, b.getUnitAttr());
   symbols.insert(function, anchor->getParentOfType<func::FuncOp>()->getIterator());
@@ -264,7 +290,8 @@ void outline(const Frame &frame, const Code &code, StringRef name, bool isOpen, 
   for (auto [source, result] : inPlace)
     if (arguments.views.contains(source) && arguments.views.contains(result))
       for (unsigned view : {source, result})
-        positions.push_back(static_cast<int32_t>(llvm::find(arguments.views, view) - arguments.views.begin()));
+        positions.push_back(
+            static_cast<int32_t>(llvm::find(arguments.views, view) - arguments.views.begin()));
   if (!positions.empty())
     call->setAttr(hivm::inPlaceAttrName, b.getDenseI32ArrayAttr(positions));
 }
@@ -301,7 +328,8 @@ void dropUnusedBuffers(func::FuncOp kernel) {
   });
   for (Operation *op : llvm::reverse(ops)) {
     SetVector<Operation *> attendants;
-    if (!op->use_empty() && !(isOnChipAllocation(op) && listAttendants(op->getResult(0), attendants)))
+    if (!op->use_empty() &&
+        !(isOnChipAllocation(op) && listAttendants(op->getResult(0), attendants)))
       continue;
     for (Operation *attendant : attendants)
       attendant->erase();

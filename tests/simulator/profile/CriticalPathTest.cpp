@@ -149,8 +149,9 @@ TEST_P(CriticalPathTest, BusyTimeAndStallsAccountForEachPipe) {
     for (unsigned pipe = 0; pipe < pipeCount; ++pipe)
       EXPECT_NEAR(busy[pipe], run.timing.pipes[pipe].busyCycles, 0.51) << seed;
   }
-  EXPECT_THAT(seen, testing::IsSupersetOf({Stall::Launch, Stall::Issue, Stall::QueueFull, Stall::Flag,
-                                           Stall::CrossFlag, Stall::Barrier, Stall::L0}));
+  EXPECT_THAT(seen,
+              testing::IsSupersetOf({Stall::Launch, Stall::Issue, Stall::QueueFull, Stall::Flag,
+                                     Stall::CrossFlag, Stall::Barrier, Stall::L0}));
 }
 
 TEST_P(CriticalPathTest, WatchingChangesNoTime) {

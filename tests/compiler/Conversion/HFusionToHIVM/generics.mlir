@@ -1,4 +1,4 @@
-// RUN: foothill-opt %s -foothill-generalize=only-missing-hivm -convert-hfusion-to-hivm \
+// RUN: foothill-opt %s -foothill-generalize=only-missing-hivm -foothill-convert-generics \
 // RUN:   | FileCheck %s --implicit-check-not=linalg.generic
 // RUN: foothill run %s --entry elementwise --verify
 // RUN: foothill run %s --entry reductions --verify

@@ -1,4 +1,4 @@
-// RUN: foothill-opt %s -convert-hfusion-to-hivm -hivm-lower-to-loops | FileCheck %s
+// RUN: foothill-opt %s -foothill-convert-generics -foothill-generics-to-loops | FileCheck %s
 // RUN: foothill run %s --verify
 
 !row = memref<18xf32, #hivm.address_space<ub>>

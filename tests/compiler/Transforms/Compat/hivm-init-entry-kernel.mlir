@@ -1,0 +1,21 @@
+// RUN: bishengir-opt %s -hivm-init-entry-kernel -hivm-init-entry-kernel -o %t && FileCheck %s < %t
+// RUN: same-values %s %t
+
+!gm64xf32 = memref<64xf32, #hivm.address_space<gm>>
+!ub64xf32 = memref<64xf32, #hivm.address_space<ub>>
+
+// CHECK: func @kernel
+// CHECK-NEXT: hivm.hir.set_mask_norm
+// CHECK-NOT: set_mask_norm
+func.func @kernel(%x: !gm64xf32, %y: !gm64xf32) attributes {hacc.entry} {
+  %a = memref.alloc() : !ub64xf32
+  hivm.hir.load ins(%x : !gm64xf32) outs(%a : !ub64xf32)
+  hivm.hir.vabs ins(%a : !ub64xf32) outs(%a : !ub64xf32)
+  hivm.hir.store ins(%a : !ub64xf32) outs(%y : !gm64xf32)
+  memref.dealloc %a : !ub64xf32
+  return
+}
+
+func.func private @helper() {
+  return
+}

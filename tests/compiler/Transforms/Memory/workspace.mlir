@@ -1,0 +1,58 @@
+// RUN: bishengir-opt %s -hivm-mark-multi-buffer=enable-auto \
+// RUN:   -hivm-plan-memory=mem-plan-mode=global-work-space-plan -o %t
+// RUN: FileCheck %s < %t
+// RUN: same-values %s %t
+// RUN: bishengir-opt %s -o %t -hivm-plan-memory="mem-plan-mode=global-work-space-plan \
+// RUN:   enable-global-workspace-reuse" && FileCheck %s --check-prefix=SHARED < %t
+// RUN: same-values %s %t
+
+!gm16x16xf16 = memref<16x16xf16, #hivm.address_space<gm>>
+!gm16x16xf32 = memref<16x16xf32, #hivm.address_space<gm>>
+!l1_1x1x16x16xf16 = memref<1x1x16x16xf16, #hivm.address_space<cbuf>>
+!l0c1x1x16x16xf32 = memref<1x1x16x16xf32, #hivm.address_space<cc>>
+!ub16x16xf32 = memref<16x16xf32, #hivm.address_space<ub>>
+!gm64xf32 = memref<64xf32, #hivm.address_space<gm>>
+!ub64xf32 = memref<64xf32, #hivm.address_space<ub>>
+
+// CHECK-LABEL: @rotating
+// CHECK: alloc_workspace() offset = [%c0{{.*}}, %c1024, %c2048, %c3072]
+func.func @rotating(%ffts: i64 {hacc.arg_type = #hacc.arg_type<ffts_base_address>},
+                  %x: !gm16x16xf16, %y: !gm16x16xf32) {
+  %true = arith.constant true
+  %c16 = arith.constant 16 : index
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %c16 step %c3 {
+    %factor = memref.alloc() : !l1_1x1x16x16xf16
+    %sum = memref.alloc() : !l0c1x1x16x16xf32
+    %between = memref_ext.alloc_workspace() : !gm16x16xf32
+    %tile = memref.alloc() : !ub16x16xf32
+    hivm.hir.nd2nz ins(%x : !gm16x16xf16) outs(%factor : !l1_1x1x16x16xf16)
+    hivm.hir.mmadL1 ins(%factor, %factor, %true, %c16, %c16, %c16 : !l1_1x1x16x16xf16, !l1_1x1x16x16xf16, i1, index, index, index)
+        outs(%sum : !l0c1x1x16x16xf32)
+    hivm.hir.fixpipe {enable_nz2nd} ins(%sum : !l0c1x1x16x16xf32) outs(%between : !gm16x16xf32)
+    hivm.hir.load ins(%between : !gm16x16xf32) outs(%tile : !ub16x16xf32)
+    hivm.hir.vabs ins(%tile : !ub16x16xf32) outs(%tile : !ub16x16xf32)
+    hivm.hir.store ins(%tile : !ub16x16xf32) outs(%y : !gm16x16xf32) atomic = <add>
+  }
+  return
+}
+
+// CHECK-LABEL: @in_turn
+// CHECK: offset = [%c0]
+// CHECK: offset = [%c512]
+// SHARED-LABEL: @in_turn
+// SHARED-COUNT-2: offset = [%c0{{.*}}]
+func.func @in_turn(%x: !gm64xf32, %y: !gm64xf32) {
+  %a = memref.alloc() : !ub64xf32
+  hivm.hir.load ins(%x : !gm64xf32) outs(%a : !ub64xf32)
+  %first = memref_ext.alloc_workspace() : !gm64xf32
+  hivm.hir.store ins(%a : !ub64xf32) outs(%first : !gm64xf32)
+  hivm.hir.load ins(%first : !gm64xf32) outs(%a : !ub64xf32)
+  hivm.hir.vadd ins(%a, %a : !ub64xf32, !ub64xf32) outs(%a : !ub64xf32)
+  %second = memref_ext.alloc_workspace() : !gm64xf32
+  hivm.hir.store ins(%a : !ub64xf32) outs(%second : !gm64xf32)
+  hivm.hir.load ins(%second : !gm64xf32) outs(%a : !ub64xf32)
+  hivm.hir.store ins(%a : !ub64xf32) outs(%y : !gm64xf32)
+  return
+}

@@ -1,0 +1,73 @@
+#include "tools/compat/PassOptions.h"
+
+#include "tools/foothill-opt/CommandLine.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using llvm::StringRef;
+
+namespace foothill::cli {
+namespace {
+
+struct IdleOptions {
+  StringRef pass, options, reason;
+};
+
+constexpr IdleOptions idleOptions[] = {
+    {"hivm-graph-sync-solver",
+     "solver-version ignore-workspace-func-args enable-subview-conflict-refinement",
+     "there is one solver, which always compares the bytes that views cover"},
+    {"hivm-insert-load-store-for-mix-cv", "enable-legacy target infer-fixpipe-dma-mode",
+     "there is one implementation, for the module's target"},
+    {"cv-pipelining", "pipeline-mode enable-lazy-loading",
+     "loops are always unrolled, and loads stand where they are needed"},
+    {"hivm-plan-memory",
+     "enable-memory-display plan-memory-strategy simt-vf-dynamic-size disable-vf-reachable-check "
+     "disable-tightly-coupled-buffer-reuse",
+     "it steers the vendor's own planner"},
+    {"hivm-mark-multi-buffer", "enable-preload", "-cv-pipelining orders the stages of a loop"},
+    {"hivm-bubble-up-extract-slice", "strict-mode", "a slice that cannot move stays where it is"},
+    {"hivm-inline-fixpipe", "inline-quant-scale", "scales stay on the vector core"},
+    {"hfusion-auto-schedule",
+     "enable-auto-multi-buffer enable-count-buffer-dma-opt enable-deterministic-computing "
+     "enable-manage-host-resources enable-symbol-analysis max-buffer-count-tuning "
+     "cube-tiling-tuning",
+     "it steers the vendor's own scheduler"},
+    {"convert-hfusion-to-hivm", "mm-map-mode", "a product always becomes mmadL1"},
+    {"convert-torch-to-hfusion", "ensure-no-implicit-broadcast",
+     "dynamic extents are always checked"},
+    {"torch-backend-to-named-op-backend-pipeline", "ensure-no-implicit-broadcast",
+     "dynamic extents are always checked"},
+};
+
+std::string withoutIdle(StringRef options, const IdleOptions &idle) {
+  llvm::SmallVector<StringRef> kept;
+  for (StringRef option : llvm::split(options, ' ')) {
+    StringRef name = option.split('=').first;
+    if (llvm::is_contained(llvm::split(idle.options, ' '), name))
+      noteNoEffect("the option " + name + " of -" + idle.pass, idle.reason);
+    else if (!option.empty())
+      kept.push_back(option);
+  }
+  return llvm::join(kept, " ");
+}
+
+} // namespace
+
+std::string dropIdlePassOptions(StringRef word) {
+  std::string text = word.str();
+  for (const IdleOptions &idle : idleOptions) {
+    // Options follow `-pass=`, or stand in braces in a pipeline.
+    if (StringRef rest = word.ltrim('-'); rest.consume_front(idle.pass) && rest.consume_front("="))
+      return word.drop_back(rest.size()).str() + withoutIdle(rest, idle);
+    std::string opening = (idle.pass + "{").str();
+    for (size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
+      at += opening.size();
+      StringRef options = StringRef(text).substr(at).split('}').first;
+      text.replace(at, options.size(), withoutIdle(options, idle));
+    }
+  }
+  return text;
+}
+
+} // namespace foothill::cli
