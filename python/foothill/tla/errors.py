@@ -50,7 +50,7 @@ class Location(NamedTuple):
         return linecache.getline(self.file, self.line)
 
 
-_PACKAGE = os.path.dirname(__file__) + os.sep
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 @functools.lru_cache(maxsize=4096)
@@ -61,7 +61,7 @@ def _location(code: CodeType, file: str, instruction: int) -> Location:
 
 
 def user_location() -> Location:
-    """The innermost call that is not the DSL's own."""
+    """The innermost call that is not Foothill's own."""
     frame: FrameType = sys._getframe(1)
     while frame.f_back and (
         frame.f_code.co_filename.startswith(_PACKAGE)

@@ -37,9 +37,9 @@ class _Slice:
                 pending += filter(None, (value.resolved.maker, value.resolved.slot))
 
 
-def _place(location: Location, label: str = "") -> str:
-    place = f"{quoted(location.file)}:{location.line}:{location.column}"
-    return f"loc({quoted(label)}({place}))" if label else f"loc({place})"
+def place(location: Location, label: str = "") -> str:
+    where = f"{quoted(location.file)}:{location.line}:{location.column}"
+    return f"loc({quoted(label)}({where}))" if label else f"loc({where})"
 
 
 def _names(values: Iterable[Value]) -> str:
@@ -58,7 +58,7 @@ def _indented(lines: Iterable[str]) -> Iterator[str]:
     return ("  " + line for line in lines)
 
 
-class _Printer:
+class Printer:
     def __init__(self, trace: Trace, name: str, core: Core) -> None:
         self.trace = trace
         self.name = name
@@ -80,7 +80,7 @@ class _Printer:
         else:
             text = VALUE_NAME.sub(lambda name: str(self.trace.values[name[0]]), op.text)
             results = f"{_names(op.results)} = " if op.results else ""
-            yield f"{results}{text} {_place(op.location, op.label)}"
+            yield f"{results}{text} {place(op.location, op.label)}"
 
     def control(self, op: Op, slots: list[Slot]) -> Iterator[str]:
         results = [slot.result for slot in slots]
@@ -109,7 +109,7 @@ class _Printer:
                 yield f"^body({', '.join(slot.arguments[1].typed for slot in slots)}):"
                 yield from self.block(op.blocks[1])
                 yield f"  scf.yield{_listed(second)}"
-        yield " ".join(filter(None, ["}", op.text, _place(op.location)]))
+        yield " ".join(filter(None, ["}", op.text, place(op.location)]))
 
     def call(self, op: Op) -> str:
         """Outlines a vector function. What it takes from outside becomes its arguments."""
@@ -127,12 +127,12 @@ class _Printer:
                 *_indented(line for constant in constants for line in self.op(constant)),
                 *body,
                 "  return",
-                f"}} {_place(op.location)}",
+                f"}} {place(op.location)}",
             ]
         )
         return (
             f"func.call {name}({_names(arguments)}) {{hivm.vector_function}} : "
-            f"({_types(arguments)}) -> () {_place(op.location)}"
+            f"({_types(arguments)}) -> () {place(op.location)}"
         )
 
 
@@ -140,12 +140,12 @@ def print_module(
     trace: Trace, name: str, location: Location, parameters: Sequence[tuple[str, Value]]
 ) -> str:
     name = re.sub(r"[^A-Za-z0-9_]", "_", name)
-    signature = ", ".join(f"{v.typed} {_place(location, label)}" for label, v in parameters)
+    signature = ", ".join(f"{v.typed} {place(location, label)}" for label, v in parameters)
     lines: list[str] = []
     for core in sorted(trace.cores) or [Core.VECTOR]:
         kind = "AIC" if core is Core.CUBE else "AIV"
         suffix = f"_mix_{kind.lower()}" if len(trace.cores) > 1 else ""
-        printer = _Printer(trace, name, core)
+        printer = Printer(trace, name, core)
         body = list(printer.block(trace.entry))
         lines += [line for function in printer.functions for line in function]
         lines += [
@@ -153,7 +153,7 @@ def print_module(
             "hacc.function_kind = #hacc.function_kind<DEVICE>, "
             f"hivm.func_core_type = #hivm.func_core_type<{kind}>}} {{",
             *body,
-            f"  return {_place(location)}",
-            f"}} {_place(location)}",
+            f"  return {place(location)}",
+            f"}} {place(location)}",
         ]
     return "\n".join(lines) + "\n"
