@@ -161,7 +161,8 @@ Value fractalView(memref::SubViewOp view, Value fractals) {
       cast<MemRefType>(fractals.getType()), offsets, sizes, strides));
   auto [steps, offset] = getStridesAndOffset(full);
   SmallVector<int64_t> shape(full.getShape());
-  for (unsigned axis : llvm::reverse(llvm::to_vector(view.getDroppedDims().set_bits()))) {
+  auto droppedAxes = llvm::to_vector(view.getDroppedDims().set_bits());
+  for (unsigned axis : llvm::reverse(droppedAxes)) {
     shape.erase(shape.begin() + axis);
     steps.erase(steps.begin() + axis);
   }

@@ -119,7 +119,8 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
   /// An op runs no later than its first user, so an early reshape would keep it out of later
   /// groups.
   void sinkReshapes() {
-    for (Operation *op : llvm::reverse(opsOf(getOperation()))) {
+    SmallVector<Operation *> ops = opsOf(getOperation());
+    for (Operation *op : llvm::reverse(ops)) {
       if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
         continue;
       Operation *first = op->getBlock()->getTerminator();
