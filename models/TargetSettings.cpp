@@ -1,12 +1,12 @@
 #include "models/TargetSettings.h"
 
+#include "models/InputFile.h"
 #include "models/Suggest.h"
 #include "models/Target.h"
 
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <fstream>
 #include <iterator>
 #include <sstream>
 #include <toml++/toml.h>
@@ -26,8 +26,10 @@ constexpr Family families[] = {
 };
 
 constexpr unsigned maxBaseDepth = 16;
-constexpr size_t maxFileBytes = 1 << 20;
+constexpr size_t largestTarget = mebibyte;
 constexpr unsigned maxKeyDepth = 8;
+/// The parser makes a table for each dot of a key, and recurses through them.
+constexpr int mostDotsInLine = 200;
 
 /// One parsed file.
 class Document {
@@ -35,6 +37,11 @@ public:
   Document(std::string_view file, std::string_view text) : file(file) {
     for (size_t start = 0; start <= text.size(); start += lines.back().size() + 1)
       lines.push_back(text.substr(start, text.find('\n', start) - start));
+    for (unsigned index = 0; index < lines.size(); ++index)
+      if (!lines[index].starts_with('#') && std::ranges::count(lines[index], '.') > mostDotsInLine)
+        throw InputError("a line may not have more than " + std::to_string(mostDotsInLine) +
+                             " dots",
+                         {this->file, index + 1});
     try {
       root = toml::parse(text);
     } catch (const toml::parse_error &error) {
@@ -130,14 +137,9 @@ std::optional<Settings> readBuiltIn(const std::string &name) {
 
 Settings readFile(const fs::path &path, const SourceLocation &namedAt) {
   std::error_code ignored;
-  std::ifstream stream;
-  if (fs::is_regular_file(path, ignored))
-    stream.open(path, std::ios::binary);
-  if (!stream.is_open())
+  if (!fs::exists(path, ignored))
     throw InputError("cannot read the target file '" + path.string() + "'", namedAt);
-  if (fs::file_size(path, ignored) > maxFileBytes)
-    throw InputError("a target file may not be larger than 1 MiB", {path.string()});
-  std::string text(std::istreambuf_iterator<char>(stream), {});
+  std::string text = readInput(path, largestTarget);
   Settings settings = Document(path.string(), text).flatten();
   settings.try_emplace("name", Setting{.value = path.stem().string(), .location = {path.string()}});
   return settings;

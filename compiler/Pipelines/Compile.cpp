@@ -90,8 +90,10 @@ void buildGraphPipeline(OpPassManager &passes, const Target &target,
       return failure();
     return simulate ? simulatedCycles(kernels, target) : std::vector<uint64_t>();
   };
-  passes.addPass(createAutoSchedule(
-      {.price = price, .multiBuffer = options.multiBuffer, .explain = options.explain}));
+  passes.addPass(createAutoSchedule({.price = price,
+                                     .multiBuffer = options.multiBuffer,
+                                     .explain = options.explain,
+                                     .choices = options.choices}));
   passes.addPass(createCSEPass());
   passes.addNestedPass<func::FuncOp>(createPlanWorkspace());
 }

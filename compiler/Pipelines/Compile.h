@@ -12,16 +12,21 @@ class PassManager;
 
 namespace foothill {
 
+struct ScheduleChoices;
+
 /// How far `lowerModule` goes.
 enum class Stage { HFusion, HIVM };
 
 struct CompileOptions {
   Stage until = Stage::HIVM;
   bool multiBuffer = true;
+  unsigned slots = 2; ///< What `multiBuffer` asks for each buffer that has no count of its own.
   bool cvPipelining = true;
   VfOptions vf;
   /// Receives an account of what was fused, the tiles chosen and what the others would have cost.
   llvm::raw_ostream *explain = nullptr;
+  /// Steers the scheduler of a graph, and receives what it chose.
+  ScheduleChoices *choices = nullptr;
   /// Sees each pass manager that is about to run on the module.
   std::function<void(mlir::PassManager &)> instrument;
 };

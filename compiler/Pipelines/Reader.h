@@ -5,6 +5,9 @@
 
 namespace foothill {
 
+/// The most bytes of a file of MLIR, or of a Program.
+inline constexpr uint64_t largestSource = 1 << 30;
+
 /// Parses and verifies the main buffer of `sources`: text or bytecode, as MLIR 19, the vendor's
 /// fork of it or a newer MLIR wrote it. Returns null after emitting diagnostics. The locations of
 /// ops are their lines and columns in that buffer, where their SSA names can be read.

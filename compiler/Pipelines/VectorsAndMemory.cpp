@@ -39,7 +39,7 @@ private:
 
   LogicalResult planMemory() {
     OpPassManager passes(ModuleOp::getOperationName());
-    buildMemoryPipeline(passes, options.multiBuffer);
+    buildMemoryPipeline(passes, options.multiBuffer, /*keepSlots=*/false, options.slots);
     return runPipeline(passes, getOperation());
   }
 

@@ -1,11 +1,11 @@
 #include "models/vf/Listing.h"
 
+#include "models/Json.h"
 #include "models/Suggest.h"
 #include "models/vf/Pricing.h"
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 namespace foothill::vf {
 namespace {
@@ -85,7 +85,8 @@ size_t countNodes(const Block &block) {
 
 class FunctionReader {
 public:
-  explicit FunctionReader(const Parameters &parameters) : parameters(parameters) {}
+  FunctionReader(const Parameters &parameters, size_t &copiedNodes)
+      : parameters(parameters), copiedNodes(copiedNodes) {}
 
   Block readBlock(const Place &list, unsigned depth) {
     if (depth > maxDepth)
@@ -106,12 +107,12 @@ public:
   }
 
 private:
-  /// Counts copies of a body against the limit on a function's size.
+  /// Counts copies of a body against the limit on a listing's size.
   uint64_t readCopies(const Place &count, uint64_t least, const Block &body) {
     uint64_t copies = count.count(least, maxNodes);
-    copiedNodes += copies * countNodes(body);
+    copiedNodes += copies * std::max<size_t>(1, countNodes(body));
     if (copiedNodes > maxNodes)
-      count.fail("makes the function longer than " + std::to_string(maxNodes) + " instructions");
+      count.fail("makes the listing longer than " + std::to_string(maxNodes) + " instructions");
     return copies;
   }
 
@@ -220,41 +221,28 @@ private:
   static constexpr Name merged{false, 0};
 
   const Parameters &parameters;
+  size_t &copiedNodes;
   std::map<std::string, Name> names;
   std::map<std::string, uint32_t> buffers;
   std::vector<std::string> loopNames;
   uint32_t nextName = 1;
   uint32_t unnamedPointers = 0;
-  size_t copiedNodes = 0;
 };
-
-Json parse(std::string_view text, const std::string &file) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::parse_error &error) {
-    std::string_view before = text.substr(0, error.byte - 1);
-    unsigned line = 1 + std::ranges::count(before, '\n');
-    unsigned column = before.size() - before.rfind('\n');
-    std::string_view message = error.what();
-    throw InputError(std::string(message.substr(message.find(": ") + 2)), {file, line, column});
-  } catch (const Json::exception &error) {
-    throw InputError(error.what(), {file});
-  }
-}
 
 } // namespace
 
 std::vector<Case> readListing(const Parameters &parameters, std::string_view text,
                               const std::string &file) {
-  Json json = parse(text, file);
+  Json json = parseJson(text, file);
   Place root{json, "", file};
   if (root.has("schema") && root["schema"].text() != schema)
     root["schema"].fail("must be \"" + std::string(schema) + "\"");
   std::vector<Case> cases;
+  size_t copiedNodes = 0;
   for (const Place &place : root["cases"].items())
     cases.push_back({place["id"].text(),
                      place.has("launches") ? place["launches"].count(1, maxTrips) : 1,
-                     FunctionReader(parameters).readBlock(place["vf"], 0)});
+                     FunctionReader(parameters, copiedNodes).readBlock(place["vf"], 0)});
   return cases;
 }
 

@@ -142,7 +142,9 @@ private:
 
 class Reader {
 public:
-  explicit Reader(const std::string &file) : file(file) {}
+  /// Tables may share strings and lists, so a small file could stand for a vast Program.
+  Reader(const std::string &file, uint64_t fileBytes)
+      : file(file), room(16 * fileBytes + (64 << 20)) {}
 
   Program read(const stored::Program *program) const {
     return {read(program->name()),
@@ -164,7 +166,16 @@ private:
         {file});
   }
 
-  std::string read(const flatbuffers::String *text) const { return flatbuffers::GetString(text); }
+  void take(uint64_t bytes) const {
+    if (bytes > room)
+      throw InputError("the Program is damaged: it is far larger than its file", {file});
+    room -= bytes;
+  }
+
+  std::string read(const flatbuffers::String *text) const {
+    take(text ? text->size() : 0);
+    return flatbuffers::GetString(text);
+  }
 
   template <NamedEnum E>
   E named(const flatbuffers::String *name) const {
@@ -262,6 +273,7 @@ private:
 
   template <typename T, typename Stored>
   std::vector<T> all(const flatbuffers::Vector<Stored> *items) const {
+    take(flatbuffers::VectorLength(items) * sizeof(T));
     std::vector<T> result;
     result.reserve(flatbuffers::VectorLength(items));
     for (flatbuffers::uoffset_t i = 0; i < flatbuffers::VectorLength(items); ++i)
@@ -272,6 +284,7 @@ private:
   template <typename T, typename Stored>
   std::vector<T> numbers(const flatbuffers::Vector<Stored> *values) const {
     static_assert(sizeof(T) == sizeof(Stored) && FLATBUFFERS_LITTLEENDIAN);
+    take(flatbuffers::VectorLength(values) * sizeof(T));
     std::vector<T> result(flatbuffers::VectorLength(values));
     if (!result.empty())
       std::memcpy(result.data(), values->Data(), result.size() * sizeof(T));
@@ -279,6 +292,7 @@ private:
   }
 
   const std::string &file;
+  mutable uint64_t room;
 };
 
 } // namespace
@@ -305,7 +319,7 @@ Program deserializeProgram(std::string_view bytes, const std::string &file) {
     throw InputError("the Program has format version " + std::to_string(root->version()) +
                          ", and this Foothill reads 1 to " + std::to_string(programFileVersion),
                      {file});
-  Program program = Reader(file).read(root);
+  Program program = Reader(file, bytes.size()).read(root);
   verifyProgram(program, file);
   return program;
 }

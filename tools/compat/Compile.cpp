@@ -8,6 +8,7 @@
 #include "compiler/Pipelines/Registration.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Transforms/Memory/Buffers.h"
+#include "models/InputFile.h"
 #include "simulator/program/ProgramFile.h"
 #include "simulator/program/Verify.h"
 #include "tools/compat/CallbackLibrary.h"
@@ -174,11 +175,10 @@ LogicalResult writeProgram(ModuleOp module, const Target &target, const VendorFl
 }
 
 int compile(const VendorFlags &flags) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(flags.input);
-  if (!buffer)
-    throw InputError("cannot read it: " + buffer.getError().message(), {flags.input});
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*buffer), {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(
+                                 readInput(flags.input, largestSource), inputName(flags.input)),
+                             {});
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);

@@ -35,11 +35,6 @@ void registerPrintingOptions() {
                          cl::aliasopt(*cl::getRegisteredOptions()[name]));
 }
 
-int refuse(const llvm::Twine &message) {
-  llvm::errs() << "error: " << message << '\n';
-  return 2;
-}
-
 void noteNoEffect(const llvm::Twine &what, const llvm::Twine &reason) {
   llvm::errs() << "note: " << what << " has no effect here: " << reason << '\n';
 }

@@ -12,9 +12,6 @@ void resetCommandLine();
 /// Registers MLIR's options for printing IR, also without their `mlir-` prefix.
 void registerPrintingOptions();
 
-/// Prints an error, and gives the exit status for bad input.
-int refuse(const llvm::Twine &message);
-
 /// Tells the user that something they asked for changes nothing, and why.
 void noteNoEffect(const llvm::Twine &what, const llvm::Twine &reason);
 

@@ -7,13 +7,14 @@
 #include "compiler/Pipelines/Reader.h"
 #include "compiler/Pipelines/Registration.h"
 #include "models/Error.h"
+#include "models/InputFile.h"
 #include "tools/compat/PassOptions.h"
 #include "tools/foothill-opt/CommandLine.h"
 #include "tools/foothill-opt/VerifyEach.h"
+#include "tools/foothill/OutputFiles.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -21,7 +22,6 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -139,7 +139,7 @@ int run(ArrayRef<char *> given) {
 
   OwnOptions options;
   registerPrintingOptions();
-  auto [inputName, outputName] = registerAndParseCLIOptions(
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(
       static_cast<int>(pointers.size()), pointers.data(),
       "Foothill's pass driver. If given, --verify-each also runs the IR after every pass.\n",
       job.registry);
@@ -154,11 +154,8 @@ int run(ArrayRef<char *> given) {
       cl::getRegisteredOptions()["verify-each"]->getNumOccurrences() != 0)
     job.verifyEach = options.verifierSettings();
 
-  std::string problem;
-  std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputName, &problem);
-  if (!input)
-    return refuse(problem);
-  // The output is opened only after success, so that a failure leaves an existing file alone.
+  auto input = llvm::MemoryBuffer::getMemBufferCopy(readInput(inputPath, largestSource),
+                                                    inputName(inputPath));
   std::string result;
   llvm::raw_string_ostream stream(result);
   auto processChunk = [&](std::unique_ptr<llvm::MemoryBuffer> chunk, raw_ostream &output) {
@@ -168,11 +165,9 @@ int run(ArrayRef<char *> given) {
                                    job.config.inputSplitMarker(),
                                    std::as_const(job.config).outputSplitMarker())))
     return 1;
-  std::unique_ptr<llvm::ToolOutputFile> output = openOutputFile(outputName, &problem);
-  if (!output)
-    return refuse(problem);
-  output->os() << result;
-  output->keep();
+  OutputFiles files({});
+  files.open(outputPath) << result;
+  files.commit();
   return 0;
 }
 

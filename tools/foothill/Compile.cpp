@@ -8,7 +8,7 @@ namespace foothill::cli {
 
 ExitStatus compileCommand(const Options &options) {
   Source source(options);
-  OutputFiles files({options.file, options.target});
+  OutputFiles files({options.file, options.target, options.tuning});
   std::ostream &out = files.open(options.output.empty() ? "-" : options.output);
   if (options.emit == Emit::Program)
     out << serializeProgram(source.compileToProgram());

@@ -1,9 +1,9 @@
 #include "simulator/report/Diff.h"
+#include "models/InputFile.h"
 #include "simulator/report/Format.h"
 #include "simulator/report/ReadJson.h"
 #include "simulator/report/Terminal.h"
 #include "tools/foothill/Commands.h"
-#include "tools/foothill/InputFile.h"
 #include "tools/foothill/OutputFiles.h"
 
 #include <iostream>
@@ -12,12 +12,12 @@
 namespace foothill::cli {
 namespace {
 
-constexpr uint64_t largestReport = 64 << 20;
+constexpr uint64_t largestReport = 64 * mebibyte;
 /// So that exactly the allowed slowdown passes, however the times were rounded.
 constexpr double roundingPercent = 1e-9;
 
 Report readReport(const std::string &path, bool needsTime) {
-  const std::string name = path == "-" ? "<stdin>" : path;
+  const std::string name = inputName(path);
   Report report = readJson(readInput(path, largestReport), name);
   if (needsTime && !report.timing)
     throw InputError("--max-slowdown needs a time, and this run had --no-timing", {name});

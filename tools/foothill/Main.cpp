@@ -40,7 +40,7 @@ ExitStatus dispatch(const Options &options) {
 } // namespace
 
 int main(int argc, char **argv) {
-  if (argc > 1 && argv[1] == std::string_view("python"))
+  if (argc > 1 && (argv[1] == std::string_view("python") || argv[1] == std::string_view("tune")))
     return becomePython(argv + 1);
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);

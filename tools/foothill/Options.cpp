@@ -134,6 +134,8 @@ void addCompilerOptions(Adder add, Options &options) {
         options.vf.errorBound = parseBound("--vf-error-bound", given);
       },
       "On the 950: the relative error that a faster order may add to a sum. Default: 1e-4");
+  add.text("--tuning", "F", options.tuning, "Take the choices that `foothill tune` saved")
+      ->excludes("--multi-buffer", "--cv-pipelining", "--vf-fusion", "--vf-unroll");
   add.flag(
       "--explain", [&] { options.explain = true; },
       "Say what was fused, and why the tiles and loops were chosen");
@@ -259,9 +261,11 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   addSourceOptions(compile, options);
   addCompilerOptions(compile, options);
   compile.text("-o,--output", "OUT", options.output, "Default for text: standard output");
-  compile.flag(
-      "--as-written", [&] { options.asWritten = true; },
-      "Take HIVM as check does, with its synchronisation untouched");
+  compile
+      .flag(
+          "--as-written", [&] { options.asWritten = true; },
+          "Take HIVM as check does, with its synchronisation untouched")
+      ->excludes("--tuning");
   compile.choice("--emit", options.emit, enumNames(Emit{}), "Default: program");
 
   Adder vf = command("vf", Command::Vf, "Time register-level listings on the Ascend 950");
@@ -281,8 +285,9 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
       "Exit with status 1 if the simulated time grew by more");
 
   command("ops", Command::Ops, "List the torch ops that can be compiled");
-  // For the help alone: `main` hands this command to Python.
+  // For the help alone: `main` hands these commands to Python.
   app.add_subcommand("python", "Run a Python script that was written for an NPU");
+  app.add_subcommand("tune", "Search tile sizes, buffer counts and unrolls, or shapes and targets");
   addCalibrationOptions(
       command("calibrate", Command::Calibrate, "Fit a target to times measured on a device"),
       options);

@@ -13,8 +13,8 @@ enum ExitStatus : uint8_t { Fine = 0, FoundError = 1, BadInput = 2 };
 
 enum class Command : uint8_t { Run, Check, Compile, Targets, Vf, Calibrate, Diff, Ops };
 
-enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly };
-FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm")
+enum class Emit : uint8_t { Program, HFusion, HIVM, Assembly, Tuning };
+FOOTHILL_ENUM_NAMES(Emit, "program", "hfusion", "hivm", "asm", "tuning")
 
 inline constexpr char defaultVfTargetName[] = "Ascend950PR_9589";
 
@@ -37,6 +37,7 @@ struct Options {
   bool multiBuffer = true;
   bool cvPipelining = true;
   VfOptions vf;
+  std::string tuning;
   bool explain = false;
   bool asWritten = false;
   Emit emit = Emit::Program;

@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Signals.h"
 
+#include <csignal>
 #include <iostream>
 
 namespace foothill::cli {
@@ -50,6 +51,8 @@ std::ostream &OutputFiles::open(const fs::path &path) {
   llvm::sys::fs::createUniquePath(".foothill-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
   File &file = files.emplace_back(place, place.parent_path() / name.c_str());
   llvm::sys::RemoveFileOnSignal(file.temporary);
+  // That call claims this signal. Without it, a write past `ulimit -f` fails as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   file.stream.open(file.temporary, std::ios::binary);
   if (!file.stream)
     cannotWrite(path, std::strerror(errno));

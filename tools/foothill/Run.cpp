@@ -61,7 +61,7 @@ ExitStatus runCommand(const Options &options) {
   ArgumentSpecs specs = parseArguments(runner.program, options.arguments);
 
   // Opened first, so that a wrong path does not cost a whole run.
-  OutputFiles files({options.file, options.target});
+  OutputFiles files({options.file, options.target, options.tuning});
   if (!options.outFolder.empty())
     files.makeFolder(options.outFolder);
   auto open = [&](const std::string &path) { return path.empty() ? nullptr : &files.open(path); };

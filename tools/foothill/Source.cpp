@@ -9,6 +9,7 @@
 #include "compiler/Pipelines/Reader.h"
 #include "compiler/Pipelines/Registration.h"
 #include "compiler/Transforms/Sync/RepairCores.h"
+#include "models/InputFile.h"
 #include "simulator/program/ProgramFile.h"
 #include "simulator/program/Verify.h"
 #include "tools/foothill-opt/VerifyEach.h"
@@ -27,6 +28,18 @@ void require(bool succeeded) {
     throw Diagnosed{};
 }
 
+/// The file of `--tuning`, with the command line's values for the options that it leaves open.
+Tuning tuningOf(const Options &options) {
+  constexpr uint64_t largestTuning = 16 * mebibyte;
+  Tuning tuning{.buffers = options.multiBuffer ? 2U : 1U};
+  if (!options.tuning.empty())
+    tuning = parseTuning(readInput(options.tuning, largestTuning), inputName(options.tuning));
+  tuning.cvPipelining = tuning.cvPipelining.value_or(options.cvPipelining);
+  tuning.vfFusion = tuning.vfFusion.value_or(options.vf.fusion);
+  tuning.vfUnroll = tuning.vfUnroll.value_or(options.vf.unroll);
+  return tuning;
+}
+
 std::string textOf(mlir::ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream(text) << module << '\n';
@@ -36,15 +49,13 @@ std::string textOf(mlir::ModuleOp module) {
 } // namespace
 
 Source::Source(const Options &options, std::optional<std::string_view> text) : options(options) {
-  auto buffer = text ? llvm::MemoryBuffer::getMemBufferCopy(*text, options.file)
-                     : llvm::MemoryBuffer::getFileOrSTDIN(options.file);
-  if (!buffer)
-    throw InputError("cannot read it: " + buffer.getError().message(), {options.file});
-  if (isProgramFile((*buffer)->getBuffer())) {
-    loadProgram((*buffer)->getBuffer(), (*buffer)->getBufferIdentifier().str());
+  const std::string name = inputName(options.file);
+  std::string bytes = text ? std::string(*text) : readInput(options.file, largestSource);
+  if (isProgramFile(bytes)) {
+    loadProgram(bytes, name);
     return;
   }
-  sources.AddNewSourceBuffer(std::move(*buffer), {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(bytes, name), {});
   loadModule();
 }
 
@@ -52,10 +63,10 @@ void Source::loadProgram(std::string_view bytes, const std::string &name) {
   stored = deserializeProgram(bytes, name);
   if (options.verify || options.verifyEach || options.explain || !options.fix.empty() ||
       !options.multiBuffer || !options.cvPipelining || options.vf != VfOptions() ||
-      options.emit == Emit::HFusion || options.emit == Emit::HIVM)
+      !options.tuning.empty() || (options.emit != Emit::Program && options.emit != Emit::Assembly))
     throw InputError("this is a compiled Program; --verify, --explain, --fix, --multi-buffer, "
-                     "--cv-pipelining, the --vf options and "
-                     "--emit=hfusion|hivm need its source",
+                     "--cv-pipelining, --tuning, the --vf options and "
+                     "--emit=hfusion|hivm|tuning need its source",
                      {name});
   if (!options.entry.empty() && options.entry != stored->name)
     throw InputError("this Program has only the entry '" + stored->name + "'", {name});
@@ -77,6 +88,10 @@ void Source::loadModule() {
   const Target *found = findTarget(*module);
   require(found != nullptr);
   chip = *found;
+  used.target = chip.name;
+  for (auto function : module->getOps<mlir::func::FuncOp>())
+    if (mlir::hacc::isEntry(function))
+      used.entry = function.getName();
   if (options.verify)
     original = module->clone();
 }
@@ -88,11 +103,16 @@ void Source::lower() {
   bool outputIsTaken = options.command == Command::Compile
                            ? options.output.empty() || options.output == "-"
                            : options.report == "-";
+  const Tuning wanted = tuningOf(options);
+  ScheduleChoices choices{.wanted = wanted.kernels,
+                          .listsAlternatives = options.emit == Emit::Tuning};
   CompileOptions settings;
   settings.until = options.emit == Emit::HFusion ? Stage::HFusion : Stage::HIVM;
-  settings.multiBuffer = options.multiBuffer;
-  settings.cvPipelining = options.cvPipelining;
-  settings.vf = options.vf;
+  settings.multiBuffer = wanted.buffers > 1;
+  settings.slots = wanted.buffers;
+  settings.cvPipelining = *wanted.cvPipelining;
+  settings.vf = {*wanted.vfFusion, *wanted.vfUnroll, options.vf.errorBound};
+  settings.choices = &choices;
   llvm::raw_string_ostream explanation(account);
   if (options.explain || !options.html.empty())
     settings.explain = &explanation;
@@ -111,6 +131,21 @@ void Source::lower() {
   if (verifier && verifier->hasBlamed())
     throw Diagnosed{FoundError};
   require(succeeded(lowered));
+  if (settings.until == Stage::HIVM)
+    recordChoices(wanted, std::move(choices.made));
+}
+
+void Source::recordChoices(const Tuning &wanted, std::vector<KernelChoice> kernels) {
+  used.buffers = wanted.buffers;
+  used.kernels = std::move(kernels);
+  if (used.kernels.empty())
+    used.cvPipelining = wanted.cvPipelining;
+  if (chip.registerBased) {
+    used.vfFusion = wanted.vfFusion;
+    used.vfUnroll = wanted.vfUnroll;
+  }
+  for (const std::string &departure : departures(wanted, used))
+    llvm::errs() << options.tuning << ": warning: " << departure << '\n';
 }
 
 std::string_view Source::text() const {
@@ -122,6 +157,8 @@ std::string_view Source::text() const {
 
 std::string Source::compileToText() {
   lower();
+  if (options.emit == Emit::Tuning)
+    return printTuning(used);
   if (options.emit == Emit::HIVM)
     prepareForVendorTools(*module);
   return textOf(*module);

@@ -4,6 +4,7 @@
 #include "compiler/Transforms/Sync/Passes.h"
 #include "simulator/report/Report.h"
 #include "tools/foothill/Options.h"
+#include "tools/foothill/TuningFile.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/SourceMgr.h"
@@ -43,6 +44,8 @@ private:
   void loadProgram(std::string_view bytes, const std::string &name);
   void loadModule();
   void lower();
+  /// Notes the choices made, and warns of those that `--tuning` asked for in vain.
+  void recordChoices(const Tuning &wanted, std::vector<KernelChoice> kernels);
 
   bool readsAsModule(const std::string &text);
 
@@ -50,6 +53,7 @@ private:
   Target chip;
   std::optional<Program> stored;
   std::string account;
+  Tuning used; ///< What `lower` chose.
   llvm::SourceMgr sources;
   std::optional<mlir::MLIRContext> context;
   std::optional<mlir::SourceMgrDiagnosticHandler> diagnostics;

@@ -1,4 +1,5 @@
 #include "models/CostParameters.h"
+#include "models/InputFile.h"
 #include "models/vf/Listing.h"
 #include "tools/foothill/Commands.h"
 #include "tools/foothill/OutputFiles.h"
@@ -7,18 +8,7 @@
 #include <nlohmann/json.hpp>
 
 namespace foothill::cli {
-namespace {
-
-std::string readText(const std::string &path) {
-  std::ostringstream text;
-  std::ifstream file(path, std::ios::binary);
-  if (path != "-" && (!file || std::filesystem::is_directory(path)))
-    throw InputError("cannot read the file", {path});
-  text << (path == "-" ? std::cin.rdbuf() : file.rdbuf());
-  return text.str();
-}
-
-} // namespace
+constexpr uint64_t largestListing = 64 * mebibyte;
 
 ExitStatus vfCommand(const Options &options) {
   Target target = loadTarget(options.target.empty() ? defaultVfTargetName : options.target);
@@ -30,7 +20,8 @@ ExitStatus vfCommand(const Options &options) {
   std::ostream *report = options.report.empty() ? nullptr : &files.open(options.report);
   std::ostream &terminal = files.usesStandardOutput() ? std::cerr : std::cout;
   auto results = nlohmann::ordered_json::array();
-  for (const vf::Case &each : vf::readListing(parameters, readText(options.file), options.file)) {
+  for (const vf::Case &each : vf::readListing(parameters, readInput(options.file, largestListing),
+                                              inputName(options.file))) {
     try {
       uint64_t cycles = vf::countCycles(parameters, each.function, {each.launches});
       terminal << each.id << ": " << cycles << " simulated cycles\n";

@@ -15,6 +15,9 @@ namespace foothill {
 
 namespace {
 
+constexpr unsigned deepestCalls = 256;
+constexpr uint64_t mostCopiedOps = 1'000'000;
+
 /// Nothing that Foothill reads depends on which function it stands in.
 struct InlineAnything : InlinerInterface {
   using InlinerInterface::InlinerInterface;
@@ -26,11 +29,12 @@ struct InlineAnything : InlinerInterface {
 struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    copiedOps = 0;
     SmallVector<func::FuncOp> entries;
     llvm::copy_if(getOperation().getOps<func::FuncOp>(), std::back_inserter(entries),
                   hacc::isEntry);
     for (func::FuncOp entry : entries)
-      if (failed(flatten(entry, symbols)))
+      if (failed(flatten(entry, symbols, 0)))
         return signalPassFailure();
     for (auto [function, done] : finished)
       if (!hacc::isEntry(function) && !hacc::hostFuncType(function))
@@ -38,7 +42,7 @@ struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
     finished.clear();
   }
 
-  LogicalResult flatten(func::FuncOp function, SymbolTable &symbols) {
+  LogicalResult flatten(func::FuncOp function, SymbolTable &symbols, unsigned depth) {
     auto [state, isNew] = finished.try_emplace(function, false);
     if (!isNew)
       return state->second ? success()
@@ -50,8 +54,14 @@ struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
       auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
       if (callee.isExternal() || hivm::isVectorFunction(callee))
         continue;
-      if (failed(flatten(callee, symbols)))
+      if (depth == deepestCalls)
+        return emitError(call.getLoc()) << "calls are nested more than " << deepestCalls << " deep";
+      if (failed(flatten(callee, symbols, depth + 1)))
         return failure();
+      callee.walk([&](Operation *) { ++copiedOps; });
+      if (copiedOps > mostCopiedOps)
+        return emitError(call.getLoc())
+               << "inlining the calls copies more than " << mostCopiedOps << " ops";
       bool hasRoom = callee.getBody().hasOneBlock() || call->getParentOp() == function;
       if (!hasRoom || failed(inlineCall(interface, call, callee, &callee.getBody())))
         return call.emitOpError("cannot be inlined here");
@@ -62,6 +72,7 @@ struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
   }
 
   DenseMap<Operation *, bool> finished;
+  uint64_t copiedOps = 0;
 };
 
 } // namespace

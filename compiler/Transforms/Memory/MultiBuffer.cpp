@@ -36,7 +36,7 @@ struct MarkMultiBuffer : impl::MarkMultiBufferBase<MarkMultiBuffer> {
     Space space = hivm::spaceOf(allocation->getResult(0).getType());
     bool isSpared = (space == Space::L0C && localLimit == SlotLimit::NoL0C) ||
                     coreLimit == (space == Space::UB ? SlotLimit::OnlyCube : SlotLimit::OnlyVector);
-    return isOnChipAllocation(allocation) && !isSpared ? 2 : 1;
+    return isOnChipAllocation(allocation) && !isSpared ? localSlots : 1;
   }
 
   void runOnOperation() override {
@@ -162,13 +162,14 @@ void chooseSlots(Operation *root, function_ref<bool(Operation *)> isWanted) {
   }
 }
 
-void buildMemoryPipeline(OpPassManager &manager, bool multiBuffer, bool keepSlots) {
+void buildMemoryPipeline(OpPassManager &manager, bool multiBuffer, bool keepSlots, unsigned slots) {
   manager.addNestedPass<func::FuncOp>(createSinkAllocations());
   if (multiBuffer)
     manager.addNestedPass<func::FuncOp>(createMarkMultiBuffer({.enableAuto = true,
                                                                .onlyLocal = true,
                                                                .localLimit = SlotLimit::None,
-                                                               .mixLimit = SlotLimit::None}));
+                                                               .mixLimit = SlotLimit::None,
+                                                               .localSlots = slots}));
   manager.addPass(createPlanMemory({.keepSlots = keepSlots}));
 }
 

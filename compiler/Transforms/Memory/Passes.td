@@ -8,7 +8,7 @@ class Choice<string variable, string flag, string type, string help, list<string
                  "\", \"\")"), ", ") # ")">;
 
 def MarkMultiBuffer : Pass<"hivm-mark-multi-buffer", "mlir::func::FuncOp"> {
-  let summary = "Asks for two slots for the buffers that a loop loads or stores";
+  let summary = "Asks for several slots for the buffers that a loop loads or stores";
   let description = [{
     Marks each on-chip allocation that is inside a loop and is one end of a transfer to or from GM,
     so that the transfers of one iteration can run beside the work of another. A buffer that has a
@@ -26,6 +26,7 @@ def MarkMultiBuffer : Pass<"hivm-mark-multi-buffer", "mlir::func::FuncOp"> {
            "In a mixed kernel, mark `only-cube` buffers, as by default, `only-vector` ones, or "
            "with `no-limit` both", ["OnlyCube", "OnlyVector", "None"],
            ["only-cube", "only-vector", "no-limit"]>,
+    Option<"localSlots", "local-slots", "unsigned", "2", "The slots for an on-chip buffer">,
     Option<"workspaceSlots", "set-workspace-multibuffer", "unsigned", "4",
            "The slots for a buffer that a loop allocates in the workspace">
   ];

@@ -67,11 +67,11 @@ private:
     return tile.toMemRef(b);
   }
 
-  Value allocate(ArrayRef<int64_t> shape, Type element, Space space, bool rotates) {
+  Value allocate(ArrayRef<int64_t> shape, Type element, Space space, unsigned slots) {
     Value buffer =
         b.create<memref::AllocOp>(hivm::withSpace(MemRefType::get(shape, element), space));
     b.create<annotation::MarkOp>(buffer)->setAttr(hivm::MultiBufferAttr::name,
-                                                  b.getI32IntegerAttr(rotates ? 2 : 1));
+                                                  b.getI32IntegerAttr(slots));
     return buffer;
   }
 
@@ -84,7 +84,7 @@ private:
     int64_t width = rowAlignment(view.element(), target);
     Value buffer = allocate(
         {llvm::divideCeilSigned(mostColumns, width), mostRows / fractalRows, fractalRows, width},
-        view.element(), Space::L1, tiling.twoFactorTiles);
+        view.element(), Space::L1, tiling.factorSlots);
     b.create<hivm::ND2NZOp>(matrix(view, batch, rows, columns, transposed), buffer);
     return {buffer, transposed};
   }
@@ -92,8 +92,7 @@ private:
   Value loadBias(Range columns) {
     if (!product.bias)
       return {};
-    Value buffer =
-        allocate({1, tiling.n}, product.bias->element(), Space::L1, tiling.twoFactorTiles);
+    Value buffer = allocate({1, tiling.n}, product.bias->element(), Space::L1, tiling.factorSlots);
     GmView row = product.bias->slice(b, columns.first, columns.size)
                      .expand(b, {{0, 1}}, {b.index(1), columns.size});
     b.create<hivm::LoadOp>(row.toMemRef(b), stridedView(b, buffer, b.index(0), row.sizes(),
@@ -112,7 +111,7 @@ private:
     Range columns = range(b.div(inBand, height), tiling.n, product.n());
 
     Value sum = allocate({tiling.n / fractalRows, tiling.m / fractalRows, fractalRows, fractalRows},
-                         product.accumulator, Space::L0C, tiling.twoAccumulators);
+                         product.accumulator, Space::L0C, tiling.twoAccumulators ? 2 : 1);
     Value bias = loadBias(columns);
     Index parts = b.ceilDiv(product.k(), b.index(tiling.k)), step = b.index(tiling.splits);
     b.loop(split, parts, step, [&](Index part) {
@@ -146,8 +145,7 @@ private:
   /// Gives each vector core its share of the rows of a whole tile, padding included.
   GmView sendToUB(Value sum) {
     int64_t cores = target.vectorCoresPerBlock();
-    Value share =
-        allocate({tiling.m / cores, tiling.n}, product.stored, Space::UB, tiling.ubSlots > 1);
+    Value share = allocate({tiling.m / cores, tiling.n}, product.stored, Space::UB, tiling.ubSlots);
     hivm::FixpipeOp fixpipe = drain(sum, share);
     if (cores > 1)
       fixpipe.setDualDstMode(hivm::FixpipeDualDstMode::ROW_SPLIT);

@@ -35,7 +35,7 @@ struct CubeTiling {
   /// How many cores share the depth. Each writes a partial product: c has that many times the
   /// batch.
   unsigned splits = 1;
-  bool twoFactorTiles = true;
+  unsigned factorSlots = 2; ///< The tiles of each factor in L1.
   bool twoAccumulators = false;
   /// Whether unit flags let a fixpipe overlap the products before and after it.
   bool unitFlags = false;

@@ -23,9 +23,13 @@ int64_t nominal(Index extent) {
   return std::max<int64_t>(1, getConstantIntValue(extent).value_or(4096));
 }
 
+constexpr size_t shortlistLength = 3, longlistLength = 8;
+
 /// Ranks cube tilings by formula.
 class CubeModel {
 public:
+  using Ranking = SmallVector<std::pair<double, CubeTiling>>;
+
   CubeModel(const Product &product, const Target &target)
       : target(target), type(*hivm::dtypeOf(product.a.element())), m(nominal(product.m())),
         n(nominal(product.n())), k(nominal(product.k())),
@@ -35,8 +39,8 @@ public:
         hf32(product.hf32) {}
 
   /// The tilings that fit, with their cycles.
-  SmallVector<std::pair<double, CubeTiling>> tilings(bool maySplit) const {
-    SmallVector<std::pair<double, CubeTiling>> found;
+  Ranking tilings(bool maySplit) const {
+    Ranking found;
     for (int64_t rows : sizesFor(m))
       for (int64_t columns : sizesFor(n)) {
         int64_t sum = 4 * rows * columns, room = target.memory(Space::L0C).bytes;
@@ -55,6 +59,21 @@ public:
           found.push_back({cycles(tiling), tiling});
       }
     llvm::stable_sort(found, llvm::less_first());
+    return found;
+  }
+
+  /// The runners-up, and the best few at half the depth, for which L1 has twice the slots.
+  static Ranking longShots(ArrayRef<Ranking::value_type> ranked) {
+    ArrayRef<Ranking::value_type> best = ranked.take_front(shortlistLength);
+    Ranking found(ranked.take_front(longlistLength).drop_front(best.size()));
+    for (auto [cycles, tiling] : best) {
+      tiling.k = tiling.k / 2 / granule * granule;
+      for (unsigned slots : {2, 3, 4}) {
+        tiling.factorSlots = slots;
+        if (tiling.k != 0)
+          found.push_back({cycles, tiling});
+      }
+    }
     return found;
   }
 
@@ -145,26 +164,33 @@ public:
     require(b.equal(plain.batch(), plain.b.dims[0].size), "the factors' batches do not agree");
     require(b.equal(b.min(plain.k(), b.index(1)), b.index(1)),
             "a product of depth 0 is not supported");
-    tuner.explain(describeLocation(op.getLoc()) + "cube kernel over " +
-                  describeSizes({plain.batch(), plain.m(), plain.n(), plain.k()}));
+    std::string kernel =
+        "cube kernel over " + describeSizes({plain.batch(), plain.m(), plain.n(), plain.k()});
+    tuner.explain(describeLocation(op.getLoc()) + kernel);
+    tuner.beginKernel(kernel);
 
     Product fused = plain;
     bool absorbed = reader && absorbReader(b, fused, *reader, batched);
-    SmallVector<Candidate> candidates;
+    SmallVector<Candidate> candidates, longShots;
+    auto offer = [&](const Product &product, const std::optional<TiledKernel> &after,
+                     bool maySplit) {
+      CubeModel::Ranking ranked = CubeModel(product, target).tilings(maySplit);
+      addCandidates(candidates, product, after, ArrayRef(ranked).take_front(shortlistLength));
+      if (tuner.wantsLongShots())
+        addCandidates(longShots, product, after, CubeModel::longShots(ranked));
+    };
     if (absorbed)
-      addCandidates(candidates, fused, std::nullopt, /*maySplit=*/false);
-    addCandidates(candidates, plain, reader, /*maySplit=*/true);
+      offer(fused, std::nullopt, /*maySplit=*/false);
+    offer(plain, reader, /*maySplit=*/true);
     if (candidates.empty())
       return op.emitOpError("has no tiling that fits in L1 and L0C");
-    const Candidate *best = tuner.choose(candidates, op.getLoc());
+    const Candidate *best = tuner.choose(candidates, longShots, op.getLoc());
 
     (best ? *best : candidates.front()).build(b);
     return success(scheduled);
   }
 
 private:
-  static constexpr size_t shortlistLength = 3;
-
   void require(Value condition, StringRef message) {
     if (!matchPattern(condition, m_One()))
       b.create<cf::AssertOp>(condition, message);
@@ -283,15 +309,14 @@ private:
   }
 
   void addCandidates(SmallVector<Candidate> &candidates, const Product &product,
-                     const std::optional<TiledKernel> &reader, bool maySplit) {
+                     const std::optional<TiledKernel> &reader,
+                     ArrayRef<CubeModel::Ranking::value_type> ranked) {
     CubeModel model(product, target);
-    auto ranked = model.tilings(maySplit);
-    ranked.truncate(std::min(ranked.size(), shortlistLength));
     for (auto [cycles, tiling] : ranked) {
       int64_t rounds = llvm::divideCeilSigned(model.tileCount(tiling), int64_t{target.cubeCores});
       if (product.epilogue && !tileEpilogue(product, tiling, cycles / double(rounds)))
         continue;
-      tiling.twoFactorTiles = tuner.multiBuffers();
+      tiling.factorSlots = tuner.multiBuffers() ? tiling.factorSlots : 1;
       tiling.twoAccumulators &= tuner.multiBuffers();
       tiling.unitFlags = tuner.multiBuffers() && gainsFromUnitFlags(product, tiling);
       Product written = product;
@@ -316,6 +341,8 @@ private:
 
   static std::string describe(const Product &product, const CubeTiling &tiling, bool readerApart) {
     std::string text = llvm::formatv("tiles of {0}x{1}x{2}", tiling.m, tiling.n, tiling.k);
+    if (tiling.factorSlots > 2)
+      text += llvm::formatv(", {0} of each factor in L1", tiling.factorSlots);
     if (tiling.splits > 1)
       text += llvm::formatv(", depth split {0} ways", tiling.splits);
     text += product.bias ? ", with bias" : "";

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compiler/Transforms/Schedule/Choices.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
@@ -11,6 +13,7 @@ struct ScheduleOptions {
   std::function<mlir::FailureOr<std::vector<uint64_t>>(mlir::ModuleOp, bool simulate)> price;
   bool multiBuffer = true;
   llvm::raw_ostream *explain = nullptr;
+  ScheduleChoices *choices = nullptr;
 };
 
 /// Adds to a module's pass manager what brings a graph to the form that the scheduler takes.

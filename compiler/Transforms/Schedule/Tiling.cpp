@@ -54,7 +54,12 @@ public:
       best = balanced(best, axis);
   }
 
-  SmallVector<Tiling> shortlist() const {
+  /// Of tilings whose sizes are all within the ratio `likeness`, only the best is taken.
+  SmallVector<Tiling> ranking(size_t length, double likeness) {
+    explore(kernel.whole);
+    // Rows that fit are read only once, which no gradual growth would find.
+    if (kernel.reduced && kernel.splits == 1 && !kernel.alignedTo)
+      explore(kernel.whole | kernel.reduced);
     std::multimap<double, const Sizes *> ranked;
     for (const auto &[sizes, time] : tried)
       if (time)
@@ -63,18 +68,18 @@ public:
     SmallVector<Tiling> tilings;
     for (auto [time, sizes] : ranked) {
       const Sizes &candidate = *sizes;
-      if (llvm::any_of(chosen, [&](const Sizes *other) { return alike(*other, candidate); }))
+      if (llvm::any_of(chosen,
+                       [&](const Sizes *other) { return alike(*other, candidate, likeness); }))
         continue;
       chosen.push_back(sizes);
       tilings.push_back(tilingOf(candidate, time));
-      if (tilings.size() == shortlistLength)
+      if (tilings.size() == length)
         break;
     }
     return tilings;
   }
 
 private:
-  static constexpr size_t shortlistLength = 3;
   static constexpr int64_t efficientElements = 1024;
 
   /// Rounds up to the granule, and long rows to whole bursts.
@@ -122,9 +127,10 @@ private:
     return best;
   }
 
-  static bool alike(const Sizes &a, const Sizes &b) {
-    return llvm::all_of_zip(
-        a, b, [](int64_t x, int64_t y) { return 5 * std::min(x, y) > 3 * std::max(x, y); });
+  static bool alike(const Sizes &a, const Sizes &b, double likeness) {
+    return llvm::all_of_zip(a, b, [&](int64_t x, int64_t y) {
+      return double(std::min(x, y)) / double(std::max(x, y)) > likeness;
+    });
   }
 
   Tiling tilingOf(const Sizes &sizes, double time) const {
@@ -158,12 +164,12 @@ constexpr int64_t shortestRow = 8;
 
 SmallVector<Tiling> shortlistTilings(const TiledKernel &kernel, const Target &target,
                                      int64_t budget) {
-  Explorer explorer(kernel, target, budget);
-  explorer.explore(kernel.whole);
-  // Rows that fit are read only once, which no gradual growth would find.
-  if (kernel.reduced && kernel.splits == 1 && !kernel.alignedTo)
-    explorer.explore(kernel.whole | kernel.reduced);
-  return explorer.shortlist();
+  return Explorer(kernel, target, budget).ranking(3, 0.6);
+}
+
+SmallVector<Tiling> longlistTilings(const TiledKernel &kernel, const Target &target,
+                                    int64_t budget) {
+  return Explorer(kernel, target, budget).ranking(12, 0.9);
 }
 
 int64_t capacityOf(const TiledKernel &kernel, const Tile &tile, int64_t capacity,

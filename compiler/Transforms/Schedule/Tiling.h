@@ -38,6 +38,10 @@ int64_t capacityOf(const TiledKernel &kernel, const Tile &tile, int64_t capacity
 llvm::SmallVector<Tiling> shortlistTilings(const TiledKernel &kernel, const Target &target,
                                            int64_t budget);
 
+/// More of them, and closer together, for a search that has the time.
+llvm::SmallVector<Tiling> longlistTilings(const TiledKernel &kernel, const Target &target,
+                                          int64_t budget);
+
 /// The largest Tiling::capacity that fits in `budget` bytes; 0 if the kernel needs fixed sizes.
 int64_t runTimeCapacity(const TiledKernel &kernel, const Target &target, int64_t budget);
 

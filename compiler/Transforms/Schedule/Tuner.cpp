@@ -93,7 +93,47 @@ FailureOr<std::optional<uint64_t>> Tuner::probe(const Candidate &candidate, Loca
   return std::optional<uint64_t>(total);
 }
 
-const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, Location loc) {
+void Tuner::beginKernel(std::string kernel) {
+  if (options.choices)
+    options.choices->made.push_back({std::move(kernel)});
+}
+
+StringRef Tuner::wantedSchedule() const {
+  const ScheduleChoices &choices = *options.choices;
+  size_t index = choices.made.size() - 1;
+  if (index >= choices.wanted.size() || choices.wanted[index].kernel != choices.made[index].kernel)
+    return {};
+  return choices.wanted[index].schedule;
+}
+
+bool Tuner::wantsLongShots() const {
+  return options.choices && (options.choices->listsAlternatives || !wantedSchedule().empty());
+}
+
+const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, ArrayRef<Candidate> longShots,
+                               Location loc) {
+  if (!options.choices)
+    return fastest(candidates, loc);
+  llvm::MapVector<StringRef, const Candidate *> offered;
+  for (ArrayRef<Candidate> list : {ArrayRef<Candidate>(candidates), longShots})
+    for (const Candidate &candidate : list)
+      offered.insert({candidate.description, &candidate});
+  const Candidate *best = offered.lookup(wantedSchedule());
+  KernelChoice &choice = options.choices->made.back();
+  choice.alternatives.clear();
+  for (const auto &[description, candidate] : offered)
+    choice.alternatives.push_back(description.str());
+
+  if (best && succeeded(probe(*best, loc, 0)))
+    explain("  * " + best->description + ": as tuned");
+  else
+    best = fastest(candidates, loc);
+  choice.schedule = best ? best->description : "";
+  llvm::erase(choice.alternatives, choice.schedule);
+  return best;
+}
+
+const Candidate *Tuner::fastest(MutableArrayRef<Candidate> candidates, Location loc) {
   llvm::stable_sort(candidates,
                     [](const Candidate &a, const Candidate &b) { return a.estimate < b.estimate; });
   size_t contenders = 0;

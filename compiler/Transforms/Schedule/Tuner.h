@@ -20,8 +20,15 @@ public:
   Tuner(llvm::StringRef entryName, const ScheduleOptions &options)
       : entryName(entryName), options(options) {}
 
-  /// The candidate that compiles and takes the fewest simulated cycles; null if none compiles.
-  const Candidate *choose(llvm::MutableArrayRef<Candidate> candidates, mlir::Location loc);
+  /// Says which kernel the next calls of `choose` are about.
+  void beginKernel(std::string kernel);
+  /// Whether `choose` has a use for `longShots`.
+  bool wantsLongShots() const;
+
+  /// The candidate that compiles and takes the fewest simulated cycles; null if none compiles. A
+  /// tuning may name another, or one of `longShots`, which are otherwise only listed.
+  const Candidate *choose(llvm::MutableArrayRef<Candidate> candidates,
+                          llvm::ArrayRef<Candidate> longShots, mlir::Location loc);
 
   /// A name for the next kernel.
   std::string nextName();
@@ -32,6 +39,9 @@ public:
   bool isExplaining() const { return options.explain; }
 
 private:
+  const Candidate *fastest(llvm::MutableArrayRef<Candidate> candidates, mlir::Location loc);
+  /// What a tuning asks for the current kernel; empty if nothing.
+  llvm::StringRef wantedSchedule() const;
   /// `sampling` is 0 for no simulation, and otherwise how many times shorter the simulation may be.
   mlir::FailureOr<std::optional<uint64_t>> probe(const Candidate &candidate, mlir::Location loc,
                                                  int64_t sampling);

@@ -60,6 +60,14 @@ public:
     return found;
   }
 
+  SmallVector<Candidate> longShots(const TiledKernel &kernel) {
+    SmallVector<Candidate> found;
+    if (tuner.wantsLongShots() && !runTimeCandidate(kernel))
+      for (const Tiling &tiling : longlistTilings(kernel, target, budget))
+        found.push_back(candidateOf("", {{kernel, tiling}}));
+    return found;
+  }
+
 private:
   /// Splitting pays only where the rows are few and long.
   SmallVector<unsigned> splitsWorthTrying(const TiledKernel &kernel) const {
@@ -166,6 +174,12 @@ private:
   int64_t budget;
 };
 
+std::string describeKernel(const TiledKernel &kernel) {
+  return "vector kernel over " + describeSizes(along(kernel.axes, kernel.extents)) +
+         (kernel.reduced ? ", reducing " + describeSizes(along(kernel.reduced, kernel.extents))
+                         : "");
+}
+
 void explainKernel(const TiledKernel &kernel, const Tuner &tuner) {
   llvm::MapVector<StringRef, unsigned> counts;
   for (const Step &step : kernel.steps) {
@@ -177,10 +191,7 @@ void explainKernel(const TiledKernel &kernel, const Tuner &tuner) {
   SmallVector<std::string> parts;
   for (auto [name, count] : counts)
     parts.push_back(llvm::formatv("{0} {1}", count, name));
-  std::string reduced = describeSizes(along(kernel.reduced, kernel.extents));
-  tuner.explain(describeLocation(kernel.steps.back().loc) + "vector kernel over " +
-                describeSizes(along(kernel.axes, kernel.extents)) +
-                (kernel.reduced ? ", reducing " + reduced : "") + ", fusing " +
+  tuner.explain(describeLocation(kernel.steps.back().loc) + describeKernel(kernel) + ", fusing " +
                 llvm::join(parts, ", "));
 }
 
@@ -191,6 +202,7 @@ LogicalResult scheduleVectorKernel(IndexMath &b, TiledKernel kernel, const Targe
   kernel.mergeAxes(b);
   if (kernel.steps.empty())
     return success();
+  tuner.beginKernel(describeKernel(kernel));
   if (tuner.isExplaining())
     explainKernel(kernel, tuner);
   Location loc = kernel.steps.back().loc;
@@ -202,7 +214,8 @@ LogicalResult scheduleVectorKernel(IndexMath &b, TiledKernel kernel, const Targe
     SmallVector<Candidate> candidates = search.candidates(kernel);
     if (candidates.empty())
       break;
-    const Candidate *best = tuner.choose(candidates, loc);
+    SmallVector<Candidate> longShots = search.longShots(kernel);
+    const Candidate *best = tuner.choose(candidates, longShots, loc);
     // What fails even with tiny tiles has another cause, which the later passes will name.
     if (best || budget == room / 16) {
       (best ? *best : candidates.front()).build(b);

@@ -112,7 +112,7 @@ TEST_F(VfTest, ExtrapolationIsWithinOnePercentOfStepping) {
 
 TEST_F(VfTest, BadListingsAreExplained) {
   string add = op("vadd", "v0", "v1");
-  EXPECT_THAT(errorOf("{,"), HasSubstr("f.json:1:28: error: syntax error"));
+  EXPECT_THAT(errorOf("{,"), HasSubstr("f.json:1:28: error: this is not JSON"));
   EXPECT_THAT(errorOf(loop(2, op("vexpp", "v0", "v1"))),
               testing::AllOf(HasSubstr("cases[0].vf[0].body[0].op"), HasSubstr("mean 'vexp'?")));
   EXPECT_THAT(errorOf(R"({"loop":"i","trips":-1,"body":[]},)"), HasSubstr("trips must be a whole"));
