@@ -13,6 +13,10 @@ using namespace mlir;
 
 /// MLIR's parser and its passes recurse once for each level.
 constexpr unsigned nestingLimit = 200;
+/// They also recurse once for each operator of an affine expression.
+constexpr size_t longestAffineMap = 4096;
+/// Passes keep sets of axes in a word, and count bits in 64-bit integers.
+constexpr int mostAxes = 16, mostElementBits = 56;
 
 /// Whether the op is well formed, but MLIR 19 would give its result another type.
 static bool hasDisputedType(memref::CollapseShapeOp op) {
@@ -75,14 +79,51 @@ static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer,
                                        const ParserConfig &config) {
   std::string text = foothill::respell(buffer.getBuffer());
   StringRef name = buffer.getBufferIdentifier();
+  auto errorAt = [&](size_t offset) {
+    StringRef before = StringRef(text).take_front(offset);
+    return emitError(FileLineColLoc::get(config.getContext(), name, before.count('\n') + 1,
+                                         offset - before.rfind('\n')));
+  };
   if (std::optional<size_t> offset = foothill::findDeepNesting(text, nestingLimit)) {
-    StringRef before = StringRef(text).take_front(*offset);
-    emitError(FileLineColLoc::get(config.getContext(), name, before.count('\n') + 1,
-                                  *offset - before.rfind('\n')))
-        << "brackets are nested more than " << nestingLimit << " deep";
+    errorAt(*offset) << "brackets are nested more than " << nestingLimit << " deep";
     return nullptr;
   }
-  return parseSourceString<ModuleOp>(text, config, name);
+  if (std::optional<size_t> offset = foothill::findLongAffineMap(text, longestAffineMap)) {
+    errorAt(*offset) << "this affine map does not end within " << longestAffineMap << " characters";
+    return nullptr;
+  }
+  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, config, name);
+  if (std::optional<size_t> offset = module ? std::nullopt : foothill::findForeignCharacter(text))
+    errorAt(*offset) << "only strings and comments may hold what is not ASCII, such as full-width "
+                        "punctuation or a no-break space";
+  return module;
+}
+
+static LogicalResult requireSaneShape(Value value) {
+  auto type = dyn_cast<ShapedType>(value.getType());
+  if (!type || !type.hasRank())
+    return success();
+  if (type.getRank() > mostAxes)
+    return emitError(value.getLoc()) << "a value may have at most " << mostAxes << " axes";
+  double elements = 1;
+  for (int64_t extent : type.getShape())
+    elements *= double(std::max<int64_t>(1, extent));
+  if (elements > std::exp2(mostElementBits))
+    return emitError(value.getLoc())
+           << type << " has more than 2^" << mostElementBits << " elements";
+  return success();
+}
+
+static LogicalResult requireSaneShapes(ModuleOp module) {
+  auto allAreSane = [](ValueRange values) {
+    return llvm::all_of(values, [](Value value) { return succeeded(requireSaneShape(value)); });
+  };
+  WalkResult result = module.walk<WalkOrder::PreOrder>([&](Block *block) -> WalkResult {
+    return success(allAreSane(block->getArguments()) && llvm::all_of(*block, [&](Operation &op) {
+                     return allAreSane(op.getResults());
+                   }));
+  });
+  return failure(result.wasInterrupted());
 }
 
 OwningOpRef<ModuleOp> foothill::readModule(llvm::SourceMgr &sources, MLIRContext *context) {
@@ -90,7 +131,7 @@ OwningOpRef<ModuleOp> foothill::readModule(llvm::SourceMgr &sources, MLIRContext
   ParserConfig config(context, /*verifyAfterParse=*/false);
   OwningOpRef<ModuleOp> module =
       isBytecode(buffer) ? parseSourceFile<ModuleOp>(sources, config) : parseText(buffer, config);
-  if (!module)
+  if (!module || failed(requireSaneShapes(*module)))
     return nullptr;
   adoptForkedOps(*module);
   return succeeded(verify(*module)) ? std::move(module) : nullptr;

@@ -145,4 +145,21 @@ std::optional<size_t> findDeepNesting(StringRef text, unsigned limit) {
   return std::nullopt;
 }
 
+std::optional<size_t> findLongAffineMap(StringRef text, size_t limit) {
+  for (size_t at = 0; at < text.size(); at = nextToken(text, at)) {
+    StringRef rest = text.drop_front(at);
+    if (rest.starts_with("affine_map<") && rest.size() > limit &&
+        endOfAngles(rest.take_front(limit), 0) == nowhere)
+      return at;
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> findForeignCharacter(StringRef text) {
+  for (size_t at = 0; at < text.size(); at = nextToken(text, at))
+    if (!llvm::isASCII(text[at]))
+      return at;
+  return std::nullopt;
+}
+
 } // namespace foothill

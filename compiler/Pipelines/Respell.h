@@ -15,4 +15,10 @@ std::string respell(llvm::StringRef text);
 /// The offset of the first bracket that is nested deeper than `limit`.
 std::optional<size_t> findDeepNesting(llvm::StringRef text, unsigned limit);
 
+/// The offset of the first affine map that has more than `limit` characters.
+std::optional<size_t> findLongAffineMap(llvm::StringRef text, size_t limit);
+
+/// The offset of the first byte outside strings and comments that is not ASCII.
+std::optional<size_t> findForeignCharacter(llvm::StringRef text);
+
 } // namespace foothill

@@ -21,6 +21,7 @@ from foothill.kernel import Kernel, Parameter, Run, compile  # noqa: E402
 from foothill.recording import Launches, record  # noqa: E402
 from foothill.report import Finding, Location, Report, Verification  # noqa: E402
 from foothill.settings import options, targets  # noqa: E402
+from foothill.tuning import Sweep, sweep  # noqa: E402
 
 __all__ = [
     "ArgumentError",
@@ -36,11 +37,13 @@ __all__ = [
     "Parameter",
     "Report",
     "Run",
+    "Sweep",
     "Verification",
     "__version__",
     "compile",
     "options",
     "record",
+    "sweep",
     "targets",
 ]
 

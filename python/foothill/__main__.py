@@ -1,4 +1,4 @@
-"""The command-line tools of an installed package, and `foothill python`."""
+"""The command-line tools of an installed package, `foothill python` and `foothill tune`."""
 
 import argparse
 import os
@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import foothill
 from foothill import _core, _installation, vendor_names
+from foothill.tuning import _command
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,6 +69,8 @@ def _become(name: str) -> NoReturn:
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["tune"]:
+        sys.exit(_command.main(sys.argv[2:]))
     if sys.argv[1:2] != ["python"]:
         _become("foothill")
     _run_script(sys.argv[2:])

@@ -13,6 +13,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from foothill._files import write_whole
 from foothill.errors import KernelWarning, warn
 
 _MOST_BYTES = 1 << 30
@@ -60,32 +61,21 @@ def read(name: str) -> bytes | None:
 def write(name: str, data: bytes) -> None:
     """A cache that is full must not fail the compilation."""
     with contextlib.suppress(OSError):
-        _replace(folder() / name, hashlib.sha256(data).digest() + data)
+        write_whole(folder() / name, hashlib.sha256(data).digest() + data)
         # Listing the folder costs more than a small compilation, so one write in 16 does it.
         if name.startswith("0") or len(data) > _MOST_BYTES // 256:
             _drop_oldest()
 
 
-def file_holding(text: bytes) -> Path:
+def file_holding(text: bytes, suffix: str = ".mlir") -> Path:
     """A source file with this text, so that diagnostics and findings have lines to quote."""
-    path = folder() / f"{key_of(text)[:16]}.mlir"
+    path = folder() / f"{key_of(text)[:16]}{suffix}"
     with contextlib.suppress(OSError):
         if path.read_bytes() == text:
             os.utime(path)
             return path
-    _replace(path, text)
+    write_whole(path, text)
     return path
-
-
-def _replace(path: Path, data: bytes) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".part")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-        os.replace(temporary, path)
-    except BaseException:
-        Path(temporary).unlink(missing_ok=True)
-        raise
 
 
 def _drop_oldest() -> None:

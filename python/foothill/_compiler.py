@@ -27,6 +27,18 @@ def _call(words: Sequence[str | Path], error: type[Error]) -> subprocess.Complet
     return done
 
 
+def identity() -> str:
+    """Changes when the compiler does."""
+    compiler = os.stat(_installation.program())
+    return f"{_core.version} {compiler.st_size} {compiler.st_mtime_ns}"
+
+
+def _files_named(flags: Sequence[str]) -> list[bytes]:
+    """The contents of each, such as a tuning."""
+    values = [flag.split("=", 1)[-1] if flag.startswith("-") else flag for flag in flags]
+    return [Path(value).read_bytes() for value in values if os.path.isfile(value)]
+
+
 def torch_ops() -> list[str]:
     return _call(["ops"], Error).stdout.decode().split()
 
@@ -62,14 +74,14 @@ class Source:
         file = self.file()
         words = ["compile", str(file), f"--emit={level}", "-o", "-", *self._flags()]
         words += ["--as-written"] if self.as_written else []
-        compiler = os.stat(_installation.program())
         name = _cache.key_of(
-            f"{_core.version} {compiler.st_size} {compiler.st_mtime_ns}",
+            identity(),
             _core.describe_target(self.target)
             if self.target and os.path.isfile(self.target)
             else "",
             self.text,
             *words,
+            *_files_named(self.flags),
         )
         entry = _cache.read(name)
         if entry is None:

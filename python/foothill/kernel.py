@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol, Unpack, overload
 
-from foothill import _core, arrays, recording, settings
+from foothill import _core, _files, arrays, recording, settings
 from foothill._compiler import Source
 from foothill.arrays import ArrayView
 from foothill.errors import ArgumentError, CompileError, KernelWarning, error_at_its_line, warn
@@ -104,7 +104,7 @@ class Kernel:
                 self._program,
                 self._target,
                 borrowed,
-                _grid(blocks),
+                grid_of(blocks),
                 chosen.native(),
                 bool(trace),
                 page_source,
@@ -117,7 +117,7 @@ class Kernel:
         recording.add_report(report)
         for path, contents in ((trace, events), (html, page)):
             if path:
-                Path(path).write_bytes(contents)
+                _files.write_whole(path, contents)
 
         for line in report.prints:
             print(line)
@@ -131,7 +131,7 @@ class Kernel:
 
     def verify(self, *arguments: Any, blocks: Blocks = None) -> Verification:
         """Runs it on copies of the arguments, and compares that with the reference."""
-        return self._require_source("verify").verify(self._bind(arguments), _grid(blocks))
+        return self._require_source("verify").verify(self._bind(arguments), grid_of(blocks))
 
     def ir(self, level: Literal["hfusion", "hivm", "asm"] = "hivm") -> str:
         """The text on the way to the Program, or its listing."""
@@ -148,7 +148,7 @@ class Kernel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the Program, which `compile`, the command line and the C libraries read."""
-        Path(path).write_bytes(self._binary)
+        _files.write_whole(path, self._binary)
 
     def _require_source(self, purpose: str) -> Source:
         if self._source is None:
@@ -169,7 +169,7 @@ class Kernel:
 
 def _bind_one(parameter: Parameter, argument: Any) -> ArrayView | str:
     if not arrays.is_tensor(argument):
-        return _spell_number(argument)
+        return spell_number(argument)
     view = arrays.view_of(argument)
     if parameter.kind == "pointer":
         return view.flat()
@@ -181,7 +181,7 @@ def _bind_one(parameter: Parameter, argument: Any) -> ArrayView | str:
     return view
 
 
-def _spell_number(value: Any) -> str:
+def spell_number(value: Any) -> str:
     # The scalars of NumPy and ml_dtypes have this, and not all of them count as numbers.
     number = value.item() if hasattr(value, "item") else value
     if isinstance(number, numbers.Integral):
@@ -191,7 +191,7 @@ def _spell_number(value: Any) -> str:
     raise ArgumentError(f"a {type(value).__name__} is neither a number nor a DLPack tensor")
 
 
-def _grid(blocks: Blocks) -> tuple[int, ...]:
+def grid_of(blocks: Blocks) -> tuple[int, ...]:
     if blocks is None:
         return 0, 0, 0
     try:
@@ -228,6 +228,7 @@ def compile(
     target: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     as_written: bool = False,
+    tuning: str | os.PathLike[str] | None = None,
     flags: Sequence[str] = (),
 ) -> Kernel: ...
 
@@ -238,6 +239,7 @@ def compile(
     target: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     as_written: bool = False,
+    tuning: str | os.PathLike[str] | None = None,
     flags: Sequence[str] = (),
     fallback: bool = True,
 ) -> Callable[..., Any]:
@@ -245,6 +247,7 @@ def compile(
 
     `source` is text, bytes, a path, or a module of MLIR's Python bindings such as torch-mlir's.
     With `as_written`, HIVM keeps its synchronisation as it is, as under `foothill check`.
+    `tuning` is a file that `foothill tune` or `foothill.sweep` saved.
     `flags` are further options of `foothill compile`, such as "--multi-buffer=off".
 
     A program from `torch.export` gives a function that is called as its module is. Without
@@ -253,6 +256,8 @@ def compile(
     chip = settings.current().target if target is None else os.fspath(target)
     if chip and os.path.isfile(chip):
         chip = os.path.abspath(chip)
+    if tuning:
+        flags = [*flags, f"--tuning={os.path.abspath(tuning)}"]
     if hasattr(source, "graph_signature"):
         if entry or as_written or flags:
             raise TypeError("an exported program takes only the options target and fallback")
@@ -260,7 +265,7 @@ def compile(
 
         return compile_exported(source, GraphOptions(chip, fallback))
 
-    text, path = _read(source)
+    text, path = read_source(source)
     try:
         if _core.Program.is_file(text):
             kernel = Kernel(text, str(path or "<bytes>"), chip, None)
@@ -273,7 +278,7 @@ def compile(
         raise CompileError(str(error)) from None
 
 
-def _read(source: object) -> tuple[bytes, Path | None]:
+def read_source(source: object) -> tuple[bytes, Path | None]:
     if isinstance(source, bytes):
         return source, None
     # Every function has a brace, and hardly any path has.

@@ -11,6 +11,7 @@
 #include "simulator/report/ReadJson.h"
 #include "tools/foothill/TuningFile.h"
 
+#include <algorithm>
 #include <iostream>
 #include <map>
 #include <sstream>
