@@ -51,7 +51,7 @@ std::string replaced(std::string text, std::initializer_list<std::string_view> p
 }
 
 std::string trimmed(const std::string &cell) {
-  std::string text = replaced(cell, {"\u00a0", "\u202f", "\u3000", "\ufeff"}, " ");
+  std::string text = replaced(cell, {"\u00a0", "\u202f", "\u3000", "\ufeff", {"\0", 1}}, " ");
   text.erase(text.find_last_not_of(" \t\x1a") + 1);
   return text.erase(0, text.find_first_not_of(" \t"));
 }
@@ -164,20 +164,20 @@ void Table::takeRows(std::vector<Row> records) {
 }
 
 void Table::findDecimalMark() {
-  const Row *witness = nullptr;
+  std::string witness;
   for (const Row &row : rows)
     for (size_t column = 0; column < keys.size(); ++column) {
       std::string_view key = keys[column];
       bool isFigure = key.find("time") != key.npos || key.find("duration") != key.npos ||
                       key.ends_with("ratio");
-      char mark = isFigure ? decimalMarkOf(row.cells[column]) : 0;
-      if (mark != 0 && witness && mark != decimalMark)
-        fail(row, column,
-             "has another decimal mark than line " + std::to_string(witness->line) +
-                 "; use one throughout");
-      if (mark != 0 && !witness) {
+      // The profiler ends a start time with a tab, so that spreadsheets leave it as it is.
+      bool isKeptAsText = key.find("starttime") != key.npos;
+      char mark = isFigure && !isKeptAsText ? decimalMarkOf(row.cells[column]) : 0;
+      if (mark != 0 && decimalMark != 0 && mark != decimalMark)
+        fail(row, column, "has another decimal mark than " + witness + "; use one throughout");
+      if (mark != 0 && decimalMark == 0) {
         decimalMark = mark;
-        witness = &row;
+        witness = "'" + row.cells[column] + "' in line " + std::to_string(row.line);
       }
     }
 }

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace foothill {
 namespace {
 
-constexpr uint64_t pageSectors = 64;
+constexpr uint64_t pageSectors = L2Contents::pageBytes / sectorBytes;
 constexpr uint64_t epochsPerCapacity = 64;
 
 /// The finaliser of SplitMix64. The chip's own hash is not public.
@@ -98,14 +99,14 @@ void L2Contents::access(uint64_t address, uint64_t bytes, bool isWrite, bool byp
   uint64_t sector = address / sectorBytes;
   uint64_t end = sector + (address % sectorBytes + bytes + sectorBytes - 1) / sectorBytes;
   traffic.touched += end - sector;
-  while (sector < end) {
+  for (bool hasMissed = false; sector < end;) {
     uint64_t count = std::min(end - sector, pageSectors - sector % pageSectors);
     uint64_t sectors = ~uint64_t{0} >> (pageSectors - count) << sector % pageSectors;
     Page &page = pageAt(sector / pageSectors);
     sector += count;
     uint64_t absent = sectors & ~page.valid;
     if (!isWrite && absent != 0) {
-      traffic.missed += std::popcount(absent);
+      traffic.missed += !std::exchange(hasMissed, true);
       if (!bypass)
         absent = widenToFills(absent) & ~page.valid;
       traffic.fetched += std::popcount(absent);

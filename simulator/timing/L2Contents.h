@@ -17,10 +17,12 @@ public:
   /// A read that misses fetches the aligned `fillBytes` around it.
   L2Contents(uint64_t capacityBytes, unsigned ways, unsigned fillBytes);
 
+  static constexpr uint64_t pageBytes = 8192;
+
   /// What some accesses did, in sectors.
   struct Traffic {
     uint64_t touched = 0;
-    uint64_t missed = 0;      ///< Of those touched by reads.
+    uint64_t missed = 0;      ///< Counts whole reads: those that lacked any sector.
     uint64_t fetched = 0;     ///< Read from memory.
     uint64_t writtenBack = 0; ///< Written to memory.
   };

@@ -124,10 +124,26 @@ bool QueuedPipe::execute(Entry &entry) {
   return true;
 }
 
+// Requests are answered in order, so a row that misses anywhere goes at the pace of misses.
+void QueuedPipe::read(uint64_t address, uint64_t rowBytes, Cycles portCycles, Cycles taken) {
+  LineReaders &readers = core.chip.l2.readersOf(address);
+  freeAt = readers.join(core.index, freeAt,
+                        std::min(rowBytes, L2Contents::pageBytes) / costs.sharedPageRate);
+  Cycles requestCycles = burst.requests * costs.hitRequestCycles;
+  if (burst.missedRows != 0) {
+    Cycles pace =
+        core.kind == CoreKind::Cube ? costs.cubeMissRequestCycles : costs.vectorMissRequestCycles;
+    Cycles ifAllMissed =
+        burst.requests * pace + burst.rows * costs.loadedRowCycles * burst.congestion;
+    requestCycles += (ifAllMissed - requestCycles) * burst.missedRows / burst.rows;
+  }
+  requestCycles *= 1 + readers.others() * costs.sameLineShare;
+  freeAt = std::max(freeAt + std::max(portCycles, requestCycles), taken);
+  readers.keepBusy(freeAt + burst.latency);
+}
+
 bool QueuedPipe::transfer(const TimedInstruction &part) {
   const GmRows &gm = part.gm;
-  Cycles missCycles =
-      core.kind == CoreKind::Cube ? costs.cubeMissRequestCycles : costs.vectorMissRequestCycles;
   while (bytesMoved < gm.bytes()) {
     if (!reachKernelTime())
       return false;
@@ -143,14 +159,11 @@ bool QueuedPipe::transfer(const TimedInstruction &part) {
     Cycles taken = request(address, length, part.kind == Kind::Write);
     uint64_t bytes = burst.rows * length;
     Cycles portCycles = static_cast<double>(part.cycles) * bytes / gm.bytes();
-    Cycles hits = burst.requests * (1 - burst.missShare) * costs.hitRequestCycles;
-    Cycles misses = burst.requests * burst.missShare *
-                    (missCycles + costs.loadedRequestCycles * burst.congestion);
     if (part.kind == Kind::Read)
-      freeAt = core.chip.l2.owners.acquire(address, core.index, freeAt,
-                                           hits * costs.sameLineHitShare +
-                                               misses * costs.sameLineMissShare);
-    freeAt = std::max(freeAt + std::max(portCycles, hits + misses), taken);
+      read(address, length, portCycles, taken);
+    else
+      freeAt =
+          std::max(freeAt + std::max(portCycles, burst.requests * costs.hitRequestCycles), taken);
     arrival = std::max(arrival, freeAt + burst.latency);
     bytesMoved += bytes;
   }

@@ -31,6 +31,9 @@ private:
   bool execute(Entry &entry);
   bool transfer(const TimedInstruction &part);
 
+  /// Holds the pipe for the burst that it has just requested, which L2 takes by `taken`.
+  void read(uint64_t address, uint64_t rowBytes, Cycles portCycles, Cycles taken);
+
   std::vector<Entry> queue; ///< A ring, which grows to its depth as it is used.
   size_t head = 0;
   size_t tail = 0;

@@ -3,6 +3,8 @@
 #include "models/Cost.h"
 #include "models/CostParameters.h"
 
+#include <utility>
+
 namespace foothill {
 namespace {
 
@@ -27,18 +29,27 @@ void MainMemory::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
-Cycles LineOwners::acquire(uint64_t address, unsigned core, Cycles time, Cycles hold) {
-  uint64_t line = address / lineBytes;
-  Owner &owner = owners[line * 0x9e3779b97f4a7c15 >> (64 - hashBits)];
-  if (owner.line == line && owner.core != core)
-    time = std::max(time, owner.until);
-  owner = {line, core, time + hold};
+Cycles LineReaders::join(unsigned core, Cycles time, Cycles hold) {
+  if (time > busyUntil)
+    cores.reset();
+  cores[core % cores.size()] = true;
+  if (std::exchange(lastCore, core) != core)
+    time = std::max(time, heldUntil);
+  heldUntil = time + hold;
   return time;
 }
 
 L2Cache::L2Cache(const sc_core::sc_module_name &name, const Target &target, L2Contents &contents)
     : sc_module(name), bandwidth(target.costs->l2GBps, target), costs(*target.costs),
       contents(contents) {}
+
+LineReaders &L2Cache::readersOf(uint64_t address) {
+  uint64_t line = address / lineBytes;
+  auto &[tag, readers] = lines[line * 0x9e3779b97f4a7c15 >> (64 - lineHashBits)];
+  if (std::exchange(tag, line) != line)
+    readers = {};
+  return readers;
+}
 
 void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) {
   Burst &burst = *payload.get_extension<Burst>();
@@ -48,7 +59,7 @@ void L2Cache::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &d
                       traffic);
 
   burst.requests = requestCount(address, rowBytes, burst.rows, burst.stride, costs.requestBytes);
-  burst.missShare = static_cast<double>(traffic.missed) / traffic.touched;
+  burst.missedRows = traffic.missed;
 
   // Fills and write-backs pass through the cache's array too.
   uint64_t sectors = traffic.touched + (burst.bypass ? 0 : traffic.fetched + traffic.writtenBack);

@@ -6,6 +6,7 @@
 #include "simulator/timing/Simulation.h"
 #include "simulator/timing/TimedInstruction.h"
 
+#include <bitset>
 #include <tlm>
 
 namespace foothill {
@@ -20,7 +21,7 @@ struct Burst : tlm::tlm_extension<Burst> {
   bool bypass = false;
   // The response.
   uint64_t requests = 0;
-  double missShare = 0;
+  uint64_t missedRows = 0;
   double congestion = 0; ///< From 0 while memory is idle to 1 while it is fully busy.
   Cycles latency = 0;
 
@@ -68,22 +69,20 @@ private:
   Cycles lastRequest = 0;
 };
 
-/// The lines of GM that cores are reading now. A line serves one core at a time, so cores that read
-/// the same addresses in the same order fall into single file.
-class LineOwners {
+/// Who reads a line of GM now. Cores that read the same addresses at once get in each other's way.
+class LineReaders {
 public:
-  /// When `core`, asking at `time`, can have the line that holds `address`. It then keeps other
-  /// cores from it for `hold`.
-  Cycles acquire(uint64_t address, unsigned core, Cycles time, Cycles hold);
+  /// When `core`, asking at `time`, may start. It then keeps other cores waiting for `hold`.
+  Cycles join(unsigned core, Cycles time, Cycles hold);
+  /// The further cores that have joined since the line was last idle.
+  unsigned others() const { return cores.count() - 1; }
+  void keepBusy(Cycles until) { busyUntil = std::max(busyUntil, until); }
 
 private:
-  struct Owner {
-    uint64_t line = 0;
-    unsigned core = 0;
-    Cycles until = 0;
-  };
-  static constexpr unsigned hashBits = 10;
-  std::array<Owner, 1 << hashBits> owners{}; ///< A collision forgets the older line.
+  std::bitset<128> cores;
+  unsigned lastCore = 0;
+  Cycles heldUntil = 0;
+  Cycles busyUntil = 0;
 };
 
 class L2Cache : public sc_core::sc_module, public Transport {
@@ -93,14 +92,18 @@ public:
 
   sc_core::sc_port<MainMemoryInterface> memory{"memory"};
   Bandwidth bandwidth;
-  LineOwners owners;
+  LineReaders &readersOf(uint64_t address);
 
 private:
+  static constexpr unsigned lineHashBits = 9;
+
   void forward(tlm::tlm_command command, uint64_t sectors, sc_core::sc_time &delay);
 
   const CostParameters &costs;
   L2Contents &contents;
   tlm::tlm_generic_payload refill;
+  /// By the hash of a line. A collision forgets the older one.
+  std::array<std::pair<uint64_t, LineReaders>, 1 << lineHashBits> lines{};
 };
 
 } // namespace foothill

@@ -122,7 +122,7 @@ SUMMARY = (
     "Op Name,Task Type,Task Start Time(us),Task Duration(us),Block Dim,Input Shapes,"
     "aicore_time(us),aic_total_cycles,aic_mte2_time(us),aiv_time(us),aiv_total_cycles,"
     "aiv_mte2_time(us)\n"
-    'fill,DSA_SQE,1778.843\t,900.000,0,N/A,N/A,N/A,N/A,N/A,N/A,N/A\n'
+    "fill,DSA_SQE,1778.843\t,900.000,0,N/A,N/A,N/A,N/A,N/A,N/A,N/A\n"
     'k,AI_VECTOR_CORE,1779.100\t,1290.500,2,"""16,3;2""",0.0,0,0.0,1000.0,3300000,800.25\n'
     'k,AI_VECTOR_CORE,1780.100\t,1234.500,2,"""16,3;2""",0.0,0,0.0,1000.0,3300000,800.25\n'
     'k,AI_VECTOR_CORE,1781.100\t,1200.000,2,"""16,3;2""",0.0,0,0.0,1000.0,3300000,800.25\n'
@@ -138,7 +138,9 @@ def with_semicolons(text):
 
 
 def listed(foothill, content):
-    (foothill.folder / "m.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    (foothill.folder / "m.csv").write_bytes(
+        content.encode() if isinstance(content, str) else content
+    )
     return foothill.call("calibrate", "--list", "m.csv")
 
 
@@ -151,6 +153,8 @@ def listed(foothill, content):
         SUMMARY.encode("utf-16"),
         ("性能数据,,\n\n" + SUMMARY.replace("\n", "\n,,,\n")).encode("gbk"),
         with_semicolons(SUMMARY),
+        re.sub(r",(\d+\t)", r".\1", with_semicolons(SUMMARY)),
+        SUMMARY.replace("k,", "k\0,", 1),
         SUMMARY.replace("Block Dim", " BLOCK NUM\t").replace("1234.500", '"1,234.50"'),
         SUMMARY + SUMMARY.partition("\n")[0],
     ],

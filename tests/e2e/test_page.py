@@ -196,7 +196,7 @@ def test_findings_stand_on_their_lines(show, examples):
     for place in finding["locations"]:
         below = source_row(page, place["line"]).locator("+ tr.note")
         assert place["message"] in below.inner_text()
-    assert finding["fix"] in page.inner_text("#source")
+    assert finding["fix"].replace("`", "") in page.inner_text("#source")
     page.click("#findings a >> nth=0")
     assert page.inner_text("tr.selected td.line") == str(finding["locations"][0]["line"])
 

@@ -146,12 +146,17 @@ class Reader:
         k.load(source, local, bypass_l2)
 
     def bands(
-        self, tile: tuple[int, int], width: int = 12288, slices: int = 1, passes: int = 1
+        self,
+        tile: tuple[int, int],
+        width: int = 12288,
+        slices: int = 1,
+        passes: int = 1,
+        rows: int = 12288,
     ) -> Kernel:
         """Each block reads its band of rows, one slice of columns after another, `passes` times."""
         k = Kernel(self.blocks)
-        matrix = k.argument(12288, width)
-        height, top = 12288 // self.blocks, k.block * (12288 // self.blocks)
+        matrix = k.argument(rows, width)
+        height, top = rows // self.blocks, k.block * (rows // self.blocks)
         with (
             k.loop(0, width, width // slices) as left,
             k.loop(0, passes),

@@ -119,10 +119,14 @@ ROWS = [
     Row("BP-38", B1, "fused matmul, GELU", 4236.944, TO_F32[B1].fused(TileOps(GELU))),
     Row("BP-39", A5, "matmul, to f32", 2601.311, TO_F32[A5].alone()),
     Row("BP-40", A5, "fused matmul, GELU", 2606.91, TO_F32[A5].fused(InRegisters([GELU]))),
-    Row("BP-41", A5, "fused matmul, GELU in UB", 2573.584, from_ub(TO_F32[A5], InRegisters([GELU]))),
+    Row(
+        "BP-41", A5, "fused matmul, GELU in UB", 2573.584, from_ub(TO_F32[A5], InRegisters([GELU]))
+    ),
     Row("BP-42", A5, "activation, GELU", 351.525, activate(64, TileOps(GELU))),
     Row("BP-43", A5, "activation, GELU in registers", 348.868, activate(64, InRegisters([GELU]))),
-    Row("BP-44", A5, "activation, GELU unrolled", 344.436, activate(64, InRegisters([GELU], 64, 6))),
+    Row(
+        "BP-44", A5, "activation, GELU unrolled", 344.436, activate(64, InRegisters([GELU], 64, 6))
+    ),
     Row("BP-45", A5, "activation, longer, half lanes", 334.437, gelu_and_more(lanes=32)),
     Row("BP-46", A5, "activation, longer", 324.862, gelu_and_more()),
     Row("BP-47", A5, "activation, longer, split", 324.039, gelu_and_more(split=True)),
@@ -131,9 +135,9 @@ ROWS = [
     Row("BP-50", B1, "banks, shuffle, pitch 145", 144.0, shuffle_to_fractals(6, 145)),
     Row("BP-51", A5, "banks, shuffle, pitch 144", 141.691, shuffle_to_fractals(8, 144)),
     Row("BP-52", A5, "banks, shuffle, pitch 145", 140.403, shuffle_to_fractals(8, 145)),
-    Row("BP-62", B1, "copy, to UB, 1x64", 564.84, UB_B1.bands((1, 64))),
+    Row("BP-62", B1, "copy, to UB, 1x64", 564.84, UB_B1.bands((1, 64), rows=1536), scale=8),
     Row("BP-64", B1, "copy, to UB, 64x1024", 215.82, UB_B1.bands(WIDE)),
-    Row("BP-65", A5, "copy, to UB, 1x64", 884.06, UB_A5.bands((1, 64))),
+    Row("BP-65", A5, "copy, to UB, 1x64", 884.06, UB_A5.bands((1, 64), rows=1536), scale=8),
     Row("BP-67", A5, "copy, to UB, 64x1024", 188.52, UB_A5.bands(WIDE)),
     Row("BP-68", B1, "copy, to L1, 64x64", 300.7, L1_B1.bands((64, 64))),
     Row("BP-70", A5, "copy, to L1, 64x64", 245.1, L1_A5.bands((64, 64))),

@@ -7,6 +7,7 @@
 #include "tools/foothill/OutputFiles.h"
 
 #include <iostream>
+#include <map>
 
 namespace foothill::cli {
 namespace {
@@ -74,7 +75,7 @@ public:
 
 private:
   void add(const std::string &key, const LoopKernel &kernel, const LoopKernel *other = nullptr) {
-    std::string name = concat(key, "_", length - 1);
+    std::string name = concat(key, "_", ++counts[key]);
     std::ranges::replace(name, '.', '_');
     files.open(folder / (name + ".mlir"))
         << "// Isolates " << key << ". It has not been run on a device.\n"
@@ -129,7 +130,7 @@ private:
     add("vector.slow_lanes", busy("vexp", 100 * length));
 
     LoopKernel chain(Vector, 500 * length);
-    LoopKernel::Value tile = chain.local("ub", 0, {64}, "f32");
+    LoopKernel::Value tile = chain.local("ub", 0, {384}, "f32");
     chain.op("vabs", {tile}, tile);
     chain.barrier(Pipe::V);
     add("vector.latency", chain);
@@ -201,8 +202,13 @@ private:
     add("cube.depth_f32", products(256, 128, "f32"));
     add("port.l1_to_l0a", products(256, 16, "f16"));
     add("port.l1_to_l0b", products(16, 256, "f16"));
-    add("cube.latency", products(16, 16, "f16", 16));
-    add("dma.on_chip_latency", oneAtATime(products(16, 16, "f16", 16), Pipe::All));
+    // The smallest product behind which its loads still hide.
+    add("cube.latency", oneAtATime(products(80, 64, "f32", 16), Pipe::M));
+
+    LoopKernel keep(Cube, 500 * length);
+    keep.op("fixpipe {pre_quant = #hivm.fixpipe_pre_quant_mode<F322F16>}",
+            {keep.fractal("cc", 0, 16, 16, "f32")}, keep.fractal("cbuf", 0, 16, 16));
+    add("dma.on_chip_latency", oneAtATime(keep, Pipe::FIX));
   }
 
   void wholeChip() {
@@ -216,12 +222,16 @@ private:
     add("memory_gb_per_s", loads(Vector, reads, streaming(piece, reads), cores));
     add("memory_write_cost", stores(writes, streaming(piece, writes), cores));
     add("l2_gb_per_s", loads(Vector, 10 * length, {1, piece, 0, 0, piece}, cores));
-    add("dma.loaded_latency",
-        oneAtATime(loads(Vector, 10 * length, streaming(4096, 10 * length), cores), Pipe::MTE2));
-    int64_t few = 4 * length, sparse = 128 * 256;
-    add("dma.loaded_request_cycles",
-        loads(Cube, few, {128, 16, 256, sparse, few * sparse}, target.cubeCores * 2 / 3));
-    add("dma.same_line_hit_share", loads(Vector, 10 * length, {128, 16, 256}, cores));
+    // A dearer miss lightens the load that makes it dear, so these two take more measurements.
+    int64_t few = 6 * length, sparse = 128 * 256;
+    for (int64_t step = 0; step < 3; ++step) {
+      add("dma.loaded_latency",
+          oneAtATime(loads(Vector, few, streaming(6144 + 2048 * step, few), cores), Pipe::MTE2));
+      add("dma.loaded_row_cycles", loads(Cube, few, {128, 16, 256, sparse, few * sparse},
+                                         std::max<int64_t>(1, target.cubeCores - 2 * step)));
+    }
+    add("dma.same_line_share", loads(Vector, 20 * length, {128, 16, 256}, cores));
+    add("port.shared_page", loads(Vector, 100 * length, {1, 4096}, cores));
   }
 
   void crossFlags() {
@@ -238,6 +248,7 @@ private:
   const CostParameters &costs;
   OutputFiles files;
   std::string list = "kernel,blocks,buffer_bytes,time_us\n";
+  std::map<std::string, unsigned> counts; ///< Of kernels, by key.
   unsigned count = 0;
   int64_t length = 0;
 };

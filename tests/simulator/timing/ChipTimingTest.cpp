@@ -91,17 +91,36 @@ TEST_F(ChipTimingTest, ALaterLaunchFindsWhatFitsInL2) {
   EXPECT_NEAR(speedUp(3 * mib, true), 1, 0.02);
 }
 
-TEST_F(ChipTimingTest, CoresThatReadTheSameLinesFallIntoSingleFile) {
-  auto reading = [&](bool sameAddresses) {
-    return timeOf(target, vectorKernel, 16,
+TEST_F(ChipTimingTest, OnePageServesAllCoresAtItsOwnRate) {
+  auto rereading = [&](uint64_t apart) {
+    return timeOf(target, vectorKernel, 48,
                   [=](Stream &s, unsigned core) {
-                    s.load(sameAddresses ? 0 : core * mib, tile, /*bypass=*/true);
+                    for (int i = 0; i < 200; ++i)
+                      s.load(core * apart, 8192);
                   })
         .cycles;
   };
-  double hold = tile / 512.0 * costs.vectorMissRequestCycles * costs.sameLineMissShare;
-  EXPECT_GT(reading(true), costs.launchCycles + 15 * hold);
-  EXPECT_LT(reading(false), 0.7 * reading(true));
+  double expected = 48 * 200 * 8192 / costs.sharedPageRate;
+  EXPECT_NEAR(rereading(0), expected, 0.02 * expected);
+  EXPECT_LT(rereading(mib), 0.1 * expected);
+}
+
+TEST_F(ChipTimingTest, EachCoreThatFetchesTheSameLinesSlowsTheOthers) {
+  auto slowdown = [&](unsigned cores) {
+    auto fetching = [&](uint64_t apart) -> double {
+      return timeOf(target, vectorKernel, cores,
+                    [=](Stream &s, unsigned core) {
+                      for (int i = 0; i < 100; ++i)
+                        s.add(Opcode::Move, {.bypassL2 = true},
+                              {view(Space::GM, core * apart, {128, 16}, {4096, 1})},
+                              {view(Space::UB, 0, {128, 16}, {16, 1})});
+                    })
+          .cycles;
+    };
+    return fetching(0) / fetching(mib);
+  };
+  for (unsigned cores : {1, 4, 12})
+    EXPECT_NEAR(slowdown(cores), 1 + (cores - 1) * costs.sameLineShare, 0.02);
 }
 
 TEST_F(ChipTimingTest, AMissTakesLongerWhileMemoryIsBusy) {

@@ -53,7 +53,7 @@ TEST(L2Contents, RowsTogetherActAsRowsApart) {
 TEST(L2Contents, AMissFillsItsWholeLineUnlessItBypasses) {
   L2Contents cache(mib, 8, 512);
   L2Contents::Traffic first = touch(cache, 1024 + 384, 256);
-  EXPECT_EQ(first.missed, 2);
+  EXPECT_EQ(first.missed, 1);
   EXPECT_EQ(first.fetched, 8);
   EXPECT_EQ(touch(cache, 1024, 1024).fetched, 0);
   L2Contents::Traffic past;
@@ -73,7 +73,8 @@ TEST(L2Contents, LosesItsHitsGraduallyAroundItsCapacity) {
   auto missesOfSecondPass = [](uint64_t mebibytes) {
     L2Contents cache(16 * mib, 24, 512);
     touch(cache, 0, mebibytes * mib);
-    return static_cast<double>(touch(cache, 0, mebibytes * mib).missed) / mebibytes / sectorsPerMib;
+    return static_cast<double>(touch(cache, 0, mebibytes * mib).fetched) / mebibytes /
+           sectorsPerMib;
   };
   EXPECT_LT(missesOfSecondPass(8), 0.03);
   EXPECT_NEAR(missesOfSecondPass(16), 0.5, 0.15);
