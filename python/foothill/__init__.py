@@ -1,7 +1,7 @@
 """Compiles Ascend NPU kernels and runs them on a model of the chip.
 
-Importing this also lets `torch_npu` and `catlass.tla` resolve to Foothill's own, unless the real
-ones are installed.
+Importing this also lets `torch_npu`, `catlass.tla` and `tilelang` resolve to Foothill's own, unless
+the real ones are installed.
 """
 
 from foothill import _installation, vendor_names

@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--target", metavar="NAME|FILE.toml", help="The chip to compile for")
     parser.add_argument(
-        "--shadow", action="store_true", help="Take Foothill's torch_npu and catlass over real ones"
+        "--shadow", action="store_true", help="Take Foothill's vendor packages over real ones"
     )
     parser.add_argument(
         "-q", "--quiet", action="store_true", help="Print no table of the launches at the end"

@@ -16,8 +16,10 @@ from foothill.report import Verification
 _BAD_INPUT = 2
 
 
-def _call(words: Sequence[str | Path], error: type[Error]) -> subprocess.CompletedProcess[bytes]:
-    program = _installation.program()
+def _call(
+    words: Sequence[str | Path], error: type[Error], name: str = "foothill"
+) -> subprocess.CompletedProcess[bytes]:
+    program = _installation.program(name)
     done = subprocess.run([program, *words], capture_output=True, stdin=subprocess.DEVNULL)
     diagnostics = done.stderr.decode(errors="replace").rstrip()
     if done.returncode == _BAD_INPUT:
@@ -41,6 +43,17 @@ def _files_named(flags: Sequence[str]) -> list[bytes]:
 
 def torch_ops() -> list[str]:
     return _call(["ops"], Error).stdout.decode().split()
+
+
+def with_vendor_flags(text: str, target: str | None, flags: Sequence[str]) -> bytes:
+    """The Program that `bishengir-compile` writes, for the flags that only it has."""
+    with tempfile.TemporaryDirectory(prefix="foothill-") as folder:
+        output = Path(folder, "kernel.o")
+        words: list[str | Path] = [_cache.file_holding(text.encode()), *flags, "-o", output]
+        words += [f"--target={target}"] if target else []
+        if warnings := _call(words, CompileError, "bishengir-compile").stderr:
+            warn(warnings.decode(errors="replace").rstrip(), KernelWarning)
+        return output.read_bytes()
 
 
 @dataclass(frozen=True)

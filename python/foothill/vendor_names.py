@@ -14,6 +14,7 @@ _ALIASES = {
     "torch_npu": "foothill.torch_npu",
     "catlass.tla": "foothill.tla",
     "catlass": "foothill.catlass",
+    "tilelang": "foothill.tilelang",
 }
 _MODES = ("auto", "always", "never")
 

@@ -211,11 +211,37 @@ private:
   Value bias;
 };
 
+bool holdsOnlyAtFirst(Value condition, scf::ForOp loop) {
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != arith::CmpIPredicate::eq)
+    return false;
+  Value counter = test.getLhs();
+  if (auto narrowed = counter.getDefiningOp<arith::IndexCastOp>())
+    counter = narrowed.getType().isInteger(32) ? narrowed.getIn() : counter;
+  return counter == loop.getInductionVar() &&
+         isEqualConstantIntOrValue(test.getRhs(), loop.getLowerBound());
+}
+
+/// TileLang clears an accumulator by `initC=(k == 0)`. As a loop that starts from zeros, the sum
+/// can stay in L0C.
+void clearBeforeLoop(hivm::MmadL1Op op) {
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  auto carried = dyn_cast<BlockArgument>(op.getC());
+  OpOperand *start = loop && carried ? loop.getTiedLoopInit(carried) : nullptr;
+  if (!start || !isUndefined(start->get()) || !carried.hasOneUse() || op.getPerChannelBias() ||
+      !holdsOnlyAtFirst(op.getInitCondition(), loop))
+    return;
+  Builder b(op.getLoc(), loop);
+  start->set(zeros(b, extentsOf(b, start->get()), getElementTypeOrSelf(carried)));
+  op.getInitConditionMutable().assign(b.create<arith::ConstantIntOp>(0, 1));
+}
+
 bool isProduct(Operation *op) { return isa<linalg::ContractionOpInterface>(op); }
 
 struct NormalizeMatmul : impl::NormalizeMatmulBase<NormalizeMatmul> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
+    function.walk(clearBeforeLoop);
     if (failed(raiseTensorOps()))
       return signalPassFailure();
     if (!contains(function, isProduct))

@@ -1,0 +1,1 @@
+"""What the importers of TensorFlow, ONNX and MindSpore's fused graphs share."""
