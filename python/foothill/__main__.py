@@ -30,6 +30,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _activate_triton() -> None:
+    import foothill.triton
+
+    foothill.triton.activate()
+
+
 def _run_script(words: list[str]) -> None:
     parser = _parser()
     given = parser.parse_args(words)
@@ -45,6 +51,7 @@ def _run_script(words: list[str]) -> None:
     if given.shadow:
         os.environ["FOOTHILL_VENDOR_NAMES"] = "always"
     vendor_names.load_with_torch()
+    vendor_names.after_import("triton", _activate_triton)
 
     sys.argv = [given.script, *given.arguments]
     sys.path[0] = os.getcwd() if given.is_module else os.path.dirname(os.path.abspath(given.script))

@@ -1,9 +1,11 @@
 """Runs Triton-Ascend's own tests, unmodified, from a checkout of triton-lang/triton-ascend.
 
-Prints a line for each file: `passed` if all of its tests that ran did, else its first failure.
+Prints a line for each file: its processor time, and `passed` if all of its tests that ran did, or
+else its first failure. The suite also needs pytest-xdist, SciPy and einops.
 """
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -11,7 +13,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
+from triton.runtime.cache import triton_key
 
 import foothill.torch_npu
 import foothill.triton
@@ -51,10 +56,12 @@ class Verdict:
             self.failure = f"{report.nodeid.partition('::')[2]}: {' '.join(errors[:4])}"[:600]
 
     def __str__(self) -> str:
-        return f"failed\t{self.failure}" if self.failure else "passed" if self.passes else "skipped"
+        if self.failure:
+            return f"failed\t{self.failure}"
+        return f"passed\t{self.passes} cases" if self.passes else "skipped\tno test of it runs"
 
 
-def run_file(path: Path, most_cases: int | None, seconds: int) -> str:
+def run_file(path: Path, most_cases: int | None, seconds: int) -> tuple[str, float]:
     """In a process of its own, which starts with PyTorch loaded."""
     reader, writer = os.pipe()
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,15 +71,18 @@ def run_file(path: Path, most_cases: int | None, seconds: int) -> str:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             signal.setitimer(signal.ITIMER_PROF, seconds)
             verdict = Verdict(most_cases)
-            flags = ["-x", "--tb=short", f"--rootdir={scratch}", "-W", "ignore"]
+            torch.manual_seed(0)
+            np.random.seed(0)
+            flags = ["-x", "--tb=short", "--assert=plain", f"--rootdir={scratch}", "-W", "ignore"]
             pytest.main([str(path), *flags], plugins=[verdict])
             os.write(writer, str(verdict).encode())
             os._exit(0)
         os.close(writer)
         with os.fdopen(reader) as pipe:
             text = pipe.read()
-        _, status = os.waitpid(child, 0)
-    return text or f"failed\tended by {signal.Signals(os.WTERMSIG(status)).name}"
+        _, status, used = os.wait4(child, 0)
+    outcome = text or f"failed\tended with status {os.waitstatus_to_exitcode(status)}"
+    return outcome, used.ru_utime + used.ru_stime
 
 
 def main() -> None:
@@ -83,13 +93,16 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=600, help="processor time for each file")
     options = parser.parse_args()
     foothill.triton.activate()
+    # It hashes all of Triton, which each process would otherwise do again.
+    triton_key()
+    gc.freeze()
     folder = options.checkout.resolve() / TESTS
     names = options.files or sorted(path.name for path in folder.glob("test_*.py"))
     totals: Counter[str] = Counter()
     for name in names:
-        outcome = run_file(folder / name, options.cases, options.seconds)
+        outcome, seconds = run_file(folder / name, options.cases, options.seconds)
         totals[outcome.split("\t")[0]] += 1
-        print(f"{name}\t{outcome}", flush=True)
+        print(f"{name}\t{seconds:.1f} s\t{outcome}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in totals.most_common()))
 
 

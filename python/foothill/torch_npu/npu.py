@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -55,6 +56,11 @@ def current_device() -> int:
 
 def set_device(device: Device) -> None:
     _require_ours(device)
+
+
+utils = SimpleNamespace(set_device=set_device)
+matmul = SimpleNamespace(allow_hf32=False)
+"""Eager products keep all of their precision, even where they are allowed not to."""
 
 
 def synchronize(device: Device = None) -> None:

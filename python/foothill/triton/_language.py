@@ -1,6 +1,5 @@
 """Where the language differs on Ascend. These rules hold only while one of our kernels is read."""
 
-import inspect
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,16 +10,10 @@ import triton._utils
 import triton.language as tl
 from triton._C.libtriton import ir
 from triton.language import core, semantic
-from triton.runtime.jit import jit
 
-from foothill.triton.cann import extension
+from foothill.triton._standard import FUNCTIONS
 
-# Stock Triton has these only for f32 and f64.
-_ON_ALL_FLOATS = """
-    ceil cos div_rn erf exp exp2 floor log log2 rsqrt sin sqrt sqrt_rn
-""".split()  # noqa: SIM905
 _lock = threading.RLock()
-_stock_load, _stock_max = tl.load, tl.max
 
 
 class _Semantic(semantic.TritonSemantic):
@@ -91,38 +84,8 @@ class _Semantic(semantic.TritonSemantic):
 
 
 @core.builtin
-def _load(*arguments: Any, care_padding: Any = True, _semantic: Any = None, **keywords: Any) -> Any:
-    """What a mask leaves out is always zero, whether or not the kernel cares."""
-    return _stock_load(*arguments, _semantic=_semantic, **keywords)
-
-
-@jit
-def _larger_or_nan(a, b):  # type: ignore[no-untyped-def]
-    return core.maximum(a, b, propagate_nan=core.PropagateNan.ALL)
-
-
-@jit
-def _max(  # type: ignore[no-untyped-def]
-    input,
-    axis=None,
-    return_indices=False,
-    return_indices_tie_break_left=True,
-    keep_dims=False,
-    propagate_nan=False,
-):
-    if propagate_nan and not return_indices:
-        return core.reduce(input, axis, _larger_or_nan, keep_dims=keep_dims)
-    else:
-        return _stock_max(input, axis, return_indices, return_indices_tie_break_left, keep_dims)
-
-
-@core.builtin
-def _topk(x: Any, k: Any, dim: Any = None, _semantic: Any = None) -> Any:
-    ordered = extension.sort(x, dim, True, _semantic=_semantic)
-    rank = len(x.shape)
-    return extension.extract_slice(
-        ordered, [0] * rank, [*x.shape[:-1], k], [1] * rank, _semantic=_semantic
-    )
+def _refuse_assembly(*arguments: Any, _semantic: Any = None, **keywords: Any) -> None:
+    raise NotImplementedError("inline assembly is not supported: the simulator runs no machine code")
 
 
 def _replacements() -> Iterator[tuple[object, str, object]]:
@@ -131,20 +94,11 @@ def _replacements() -> Iterator[tuple[object, str, object]]:
     # These would insist on powers of two. Foothill verifies the IR as it reads it.
     yield ir.module, "verify", lambda op: True
     yield ir.OpState, "verify", lambda op: True
-    for name in _ON_ALL_FLOATS:
-        unchecked = core.builtin(inspect.unwrap(getattr(tl.math, name)))
+    yield tl, "inline_asm_elementwise", _refuse_assembly
+    for name, function in FUNCTIONS.items():
         for owner in (tl, tl.math, tl.tensor):
-            if hasattr(owner, name):
-                yield owner, name, unchecked
-    # Stock Triton builds these from tiles of a dozen axes. The vector unit has them.
-    for name, native in (("sort", extension.sort), ("flip", extension.flip), ("topk", _topk)):
-        yield tl, name, native
-    yield tl.tensor, "flip", extension.flip
-    # Triton knows a loop by the identity of its class.
-    yield tl, "range", extension.parallel
-    yield tl, "cast", extension.cast
-    yield tl, "load", _load
-    yield tl, "max", _max
+            if name in vars(owner):
+                yield owner, name, function
 
 
 @contextmanager

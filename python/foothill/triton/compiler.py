@@ -1,6 +1,7 @@
 """Triton's front end writes its IR, and all the rest is left to Foothill's compiler."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 from pathlib import Path
@@ -46,6 +47,7 @@ class Options:
     extern_libs: None = None
     instrumentation_mode: str = ""
     ir_override: str | None = None
+    launch_cooperative_grid: bool = False
     sanitize_overflow: bool = False
     default_dot_input_precision: str = "ieee"
     allowed_dot_input_precisions: tuple[str, ...] = ("ieee", "hf32", "tf32")
@@ -66,6 +68,13 @@ def _generic_text(module: Any) -> str:
     return str(module).replace(" {unverified}", "")
 
 
+@functools.cache
+def _own_hash() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
+    return f"{foothill.__version__}-{digest.hexdigest()}"
+
+
 class Compiler(base.BaseBackend):
     binary_ext = "foothill"
 
@@ -74,13 +83,12 @@ class Compiler(base.BaseBackend):
         return bool(target.backend == "npu")
 
     def hash(self) -> str:
-        sources = sorted(Path(__file__).parent.rglob("*.py"))
-        digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
-        return f"{foothill.__version__}-{digest.hexdigest()}"
+        return _own_hash()
 
     def parse_options(self, given: dict[str, Any]) -> Options:
         known = {field.name for field in dataclasses.fields(Options)}
-        options = Options(**{k: v for k, v in given.items() if k in known and v is not None})
+        chosen = {name: value for name, value in given.items() if name in known and value is not None}
+        options = Options(**chosen | {"arch": self.target.arch})
         for name in given.keys() & _WITHOUT_EFFECT:
             warn(f"the launch option {name} has no effect in Foothill", KernelWarning)
             # Triton refuses an option that it does not find here.
@@ -88,16 +96,13 @@ class Compiler(base.BaseBackend):
         return options
 
     def add_stages(self, stages: dict[str, Any], options: Options, language: object) -> None:
-        def write(module: Any, metadata: dict[str, Any]) -> str:
+        def pack(module: Any, metadata: dict[str, Any]) -> bytes:
             metadata.update(name=module.get_entry_func_name(), shared=0)
-            return _generic_text(module)
-
-        def pack(text: str, metadata: dict[str, Any]) -> bytes:
             flags = [] if options.multibuffer else ["--multi-buffer=off"]
             flags += ["--cv-pipelining=off"] if options.set_workspace_multibuffer == 1 else []
-            return json.dumps({"source": text, "flags": flags}).encode()
+            return json.dumps({"source": _generic_text(module), "flags": flags}).encode()
 
-        stages.update({"ttir": write, self.binary_ext: pack})
+        stages.update({"ttir": lambda module, metadata: module, self.binary_ext: pack})
 
     def load_dialects(self, context: object) -> None:
         """Ascend's extensions are written as `tt.extern_elementwise`, and need none."""

@@ -14,7 +14,7 @@ from foothill import _core, arrays, settings
 from foothill.triton import _timing
 
 
-def _chip() -> _core.Target:
+def current_chip() -> _core.Target:
     return _core.Target(settings.current().target or _core.default_target)
 
 
@@ -105,7 +105,7 @@ class _Utilities:
         return name, function, registers, spills, most_threads
 
     def get_device_properties(self, device: object = None) -> dict[str, int]:
-        chip = _chip()
+        chip = current_chip()
         return {
             "max_shared_mem": 1,
             "num_aicore": chip.cube_cores,
@@ -114,13 +114,13 @@ class _Utilities:
         }
 
     def get_arch(self) -> str:
-        return _chip().name
+        return current_chip().name
 
     def get_aicore_num(self) -> int:
-        return _chip().cube_cores
+        return current_chip().cube_cores
 
     def get_aivector_core_num(self) -> int:
-        return _chip().vector_cores
+        return current_chip().vector_cores
 
 
 class Driver(base.DriverBase):
@@ -140,7 +140,7 @@ class Driver(base.DriverBase):
         raise NotImplementedError("Foothill generates no C++ launcher")
 
     def get_current_target(self) -> GPUTarget:
-        return GPUTarget("npu", _chip().name, 1)
+        return GPUTarget("npu", current_chip().name, 1)
 
     def get_active_torch_device(self) -> Any:
         import torch

@@ -1,5 +1,6 @@
 """Triton-Ascend's extensions, as `triton.language.extra.cann.extension`."""
 
+import enum
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +8,12 @@ from typing import Any
 import triton.language as tl
 from triton.language import core
 from triton.language.core import _unwrap_if_constexpr as plain
+
+from foothill.triton.driver import current_chip
+
+PIPE = enum.Enum(  # type: ignore[misc]
+    "PIPE", [f"PIPE_{name}" for name in ("S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "FIX")]
+)
 
 
 def _call(semantic: Any, name: str, result: Any, *operands: Any, pure: bool = True) -> Any:
@@ -87,7 +94,7 @@ def cast(
     overflow_mode: Any = None,
     _semantic: Any = None,
 ) -> Any:
-    """With `overflow_mode="saturate"`, an integer that does not fit becomes the nearest that does."""
+    """With `overflow_mode="saturate"`, an integer that does not fit becomes the nearest one."""
     value, dtype, mode = _semantic.to_tensor(plain(input)), plain(dtype), plain(overflow_mode)
     if mode not in (None, "trunc", "saturate"):
         raise ValueError(f"overflow_mode is {mode!r}, not 'trunc' or 'saturate'")
@@ -143,6 +150,49 @@ def sync_block_all(mode: Any, event_id: Any, _semantic: Any = None) -> None:
 
 
 @core.builtin
+def sync_block_set(
+    sender: Any,
+    receiver: Any,
+    event_id: Any,
+    sender_pipe: Any = None,
+    receiver_pipe: Any = None,
+    _semantic: Any = None,
+) -> None:
+    """A program's cube and vector work keep its order: the compiler places flags of its own."""
+    if {plain(sender), plain(receiver)} != {"cube", "vector"}:
+        raise ValueError("a flag goes from 'cube' to 'vector', or the other way")
+
+
+sync_block_wait = sync_block_set
+
+
+@core.builtin
+def sub_vec_id(_semantic: Any = None) -> Any:
+    """In a kernel with `tl.dot`, each vector core of a block then runs all of the vector work."""
+    return _call(_semantic, "sub_vec_id", tl.int64)
+
+
+@core.builtin
+def sub_vec_num(_semantic: Any = None) -> Any:
+    chip = current_chip()
+    return core.constexpr(chip.vector_cores // chip.cube_cores)
+
+
+class scope:
+    """Names the core for the ops in a `with` statement. The compiler goes by the ops themselves."""
+
+    def __init__(self, core_mode: Any, _semantic: Any = None, **hints: Any) -> None:
+        if plain(core_mode) not in ("cube", "vector"):
+            raise ValueError(f"core_mode is {plain(core_mode)!r}, not 'cube' or 'vector'")
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+@core.builtin
 def compile_hint(ptr: Any, hint_name: Any, hint_val: Any = None, _semantic: Any = None) -> None:
     """Hints about layout and buffering are not needed. Those that change values are refused."""
     if plain(hint_name) in ("overflow_mode", "bitwise_mask"):
@@ -162,4 +212,8 @@ class parallel(tl.range):
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("atan2", "finitef", "isfinited"):
+        from foothill.triton.cann import libdevice
+
+        return getattr(libdevice, name)
     raise AttributeError(f"extension.{name} is not in Foothill's Triton back end")

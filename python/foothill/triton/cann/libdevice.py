@@ -18,7 +18,7 @@ def _function(symbol: str, result: Any = None, integers: bool = False) -> Any:
         operands = [_semantic.to_tensor(each) for each in operands]
         kind = operands[0].type
         if not integers and not kind.scalar.is_floating():
-            raise ValueError(f"{symbol} takes floats, and not {kind.scalar}")
+            raise ValueError(f"{symbol}: Expected dtype fp16/fp32/bf16, but got {kind.scalar}")
         if result:
             kind = kind.with_element_ty(result) if kind.is_block() else result
         builder, handles = _semantic.builder, [each.handle for each in operands]
