@@ -221,6 +221,17 @@ def vf_timing(scratch: Path) -> Iterator[Ratio]:
         yield Ratio(f"{name}: error of extrapolating / 1%", 100 * error, 1, "%", 1)
 
 
+def triton_runs(scratch: Path) -> Iterator[Ratio]:
+    def launch(name: str, **variables: str) -> float:
+        command = [sys.executable, str(Path(__file__).with_name("triton_kernel.py")), name]
+        variables |= {"PYTHONPATH": str(ROOT / "python"), "OMP_NUM_THREADS": "1"}
+        return float(subprocess.check_output(command, env=os.environ | variables))
+
+    for name in ("add", "softmax", "matmul"):
+        ours, interpreted = launch(name), launch(name, TRITON_INTERPRET="1")
+        yield Ratio(f"{name}: Triton launch / its interpreter", ours, interpreted, "ms", 0.2)
+
+
 # A row that does not fit on chip has to be read more than once.
 ROWS_BEYOND_UB = {"softmax_long"}
 
@@ -231,6 +242,7 @@ GROUPS = {
     "growth": compile_growth,
     "quality": code_quality,
     "vf-timing": vf_timing,
+    "triton": triton_runs,
 }
 
 
