@@ -30,6 +30,33 @@ MemRefType bufferFor(Type pointers) {
                                                    : element);
 }
 
+int64_t bytesPerElement(Type pointers) {
+  return llvm::divideCeil(bufferFor(pointers).getElementTypeBitWidth(), 8);
+}
+
+/// What follows `shift` in a buffer of bytes, as the buffer of such pointers.
+Value viewAs(ImplicitLocOpBuilder &b, Value bytes, Value shift, Type pointers) {
+  Value count = b.create<arith::DivSIOp>(
+      b.create<arith::SubIOp>(b.create<memref::DimOp>(bytes, 0), shift),
+      b.create<arith::ConstantIndexOp>(bytesPerElement(pointers)));
+  return b.create<memref::ViewOp>(bufferFor(pointers), bytes, shift, count);
+}
+
+/// The pointers from which a cast makes others to elements of another size.
+DenseSet<Value> resizedPointers(func::FuncOp kernel) {
+  DenseSet<Value> origins;
+  kernel.walk([&](tt::BitcastOp cast) {
+    Value source = cast.getSrc();
+    if (!holdsPointers(source.getType()) || !holdsPointers(cast.getType()) ||
+        bytesPerElement(source.getType()) == bytesPerElement(cast.getType()))
+      return;
+    while (source.getDefiningOp() && source.getDefiningOp()->getNumOperands() != 0)
+      source = source.getDefiningOp()->getOperand(0);
+    origins.insert(source);
+  });
+  return origins;
+}
+
 /// Pointers are a buffer and offsets. A block adds the extents, strides and corner that it has in
 /// its array, and the value to pad with.
 void partsOf(Type type, SmallVectorImpl<Type> &parts) {
@@ -113,14 +140,29 @@ private:
     return Parts{operands[0][0], offsets};
   }
 
-  /// The buffer keeps its type, and accesses cast what they move.
+  /// If the size stays, the buffer keeps its type and accesses cast what they move.
   std::optional<Parts> reinterpret(tt::BitcastOp cast) {
     if (operands[0].size() != 2 || !holdsPointers(cast.getType()) || tt::blockOf(cast.getType()))
       return std::nullopt;
-    MemRefType from = bufferFor(cast.getSrc().getType()), to = bufferFor(cast.getType());
-    if (from.getElementTypeBitWidth() != to.getElementTypeBitWidth())
+    int64_t from = bytesPerElement(cast.getSrc().getType()), to = bytesPerElement(cast.getType());
+    if (from == to)
+      return operands[0];
+    auto view = operands[0][0].getDefiningOp<memref::ViewOp>();
+    Value offsets = operands[0][1];
+    auto scaled = [&](int64_t factor) -> Value {
+      Value number = b.create<arith::ConstantIntOp>(factor, 64);
+      if (isa<TensorType>(offsets.getType()))
+        number = b.create<tt::SplatOp>(offsets.getType(), number);
+      return b.create<arith::MulIOp>(offsets, number);
+    };
+    if (!view || (from < to && isa<TensorType>(offsets.getType())))
       return std::nullopt;
-    return operands[0];
+    if (from > to)
+      return Parts{viewAs(b, view.getSource(), view.getByteShift(), cast.getType()),
+                   scaled(from / to)};
+    Value shift = b.create<arith::AddIOp>(
+        view.getByteShift(), b.create<arith::IndexCastOp>(b.getIndexType(), scaled(from)));
+    return Parts{viewAs(b, view.getSource(), shift, cast.getType()), scaled(0)};
   }
 
   std::optional<Parts> choose(arith::SelectOp select) {
@@ -241,6 +283,7 @@ class KernelSplitter {
 public:
   LogicalResult split(func::FuncOp kernel) {
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
+    DenseSet<Value> resized = resizedPointers(kernel);
     for (BlockArgument argument : llvm::to_vector(kernel.getArguments())) {
       Type type = argument.getType();
       if (!holdsPointers(type))
@@ -249,6 +292,10 @@ public:
         return emitError(argument.getLoc(), "a kernel cannot take a ") << type;
       Value buffer = kernel.front().insertArgument(argument.getArgNumber(), bufferFor(type),
                                                    argument.getLoc());
+      if (resized.contains(argument)) {
+        buffer.setType(MemRefType::get(ShapedType::kDynamic, b.getI8Type()));
+        buffer = viewAs(b, buffer, b.create<arith::ConstantIndexOp>(0), type);
+      }
       parts[argument] = {buffer, b.create<arith::ConstantIntOp>(0, 64)};
     }
     blocks.push_back(&kernel.front());
@@ -305,8 +352,10 @@ private:
         llvm::map_to_vector(op->getOperands(), [&](Value v) { return partsOfValue(v); });
     std::optional<Parts> results = OpSplitter(op, builder, std::move(operands)).split();
     if (!results)
-      return op->emitOpError("is not supported here: each pointer must lie in one buffer that the "
-                             "kernel is given, and keep the size of its elements");
+      return op->emitOpError("is not supported here: ")
+             << (isa<tt::BitcastOp>(op)
+                     ? "cast the pointer before it becomes a tile or passes a loop or a branch"
+                     : "each pointer must lie in one buffer that the kernel is given");
     assign(op->getResults(), *results);
     replaced.push_back(op);
     return success();

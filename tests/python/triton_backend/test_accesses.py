@@ -264,6 +264,25 @@ def test_bools_and_cast_pointers():
     assert torch.equal(z, flags & (x < 0))
 
 
+def test_pointers_that_are_cast_to_another_size():
+    @triton.jit
+    def resize(x, narrow, wide, first):
+        places = tl.arange(0, 8)
+        halves = (x + first).to(tl.pointer_type(tl.int16))
+        tl.store(halves + places, -tl.load(halves + places))
+        tl.store(narrow + places, tl.load((x + places).to(tl.pointer_type(tl.int8)) + 2))
+        tl.store(wide + places, tl.load((x + first).to(tl.pointer_type(tl.int64)) + places))
+
+    x = torch.randint(2**31, (18,), dtype=torch.int32)
+    narrow, wide = (torch.empty(8, dtype=dtype, device="npu") for dtype in (torch.int8, torch.int64))
+    resize[(1,)](x.npu(), narrow, wide, 2)
+    with pytest.raises(foothill.KernelError, match="out-of-bounds"):
+        resize[(1,)](x.npu(), narrow.clone(), wide.clone(), 4)
+    x[2:6].view(torch.int16).neg_()
+    assert narrow.tolist() == x.view(torch.int8)[2:32:4].tolist()
+    assert wide.tolist() == x[2:].view(torch.int64).tolist()
+
+
 def test_an_address_from_an_integer_is_refused_at_its_line():
     @triton.jit
     def forge(table, y):

@@ -98,7 +98,7 @@ def functions_in_torch(x):
 
 @triton.jit
 def saturated(x):
-    return tl.cast((x * 200).to(tl.int32), tl.int8, overflow_mode="saturate")
+    return (x * 200).to(tl.int32).to(tl.int8, overflow_mode="saturate")
 
 
 @triton.jit
@@ -131,6 +131,68 @@ def test_values(function, target):
     with foothill.options(target=target, schedule="late"):
         apply[(1,)](x.npu(), y, function, 6, 48)
     torch.testing.assert_close(y.cpu(), expected, atol=1e-4, rtol=1e-5)
+
+
+@pytest.mark.parametrize("target", ["Ascend910B1", "Ascend950PR_9589"])
+def test_each_vector_core_finishes_its_half_of_a_product(target):
+    @triton.jit
+    def halves(a, between, out):
+        tile = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+        with extension.scope(core_mode="cube"):
+            tl.store(between + tile, tl.dot(tl.load(a + tile), tl.load(a + tile)))
+            extension.sync_block_set("cube", "vector", 0)
+        extension.sync_block_wait("cube", "vector", 0)
+        SHARE: tl.constexpr = 1024 // extension.sub_vec_num()
+        mine = extension.sub_vec_id() * SHARE + tl.arange(0, SHARE)
+        tl.store(out + mine, tl.load(between + mine) + extension.sub_vec_id())
+
+    a = torch.randint(9, (32, 32), device="npu").float()
+    between, out = torch.zeros(2, 32, 32, device="npu")
+    with foothill.options(target=target, schedule="late"):
+        halves[(1,)](a, between, out)
+    assert torch.equal(out, a @ a + torch.arange(32, device="npu")[:, None] // 16)
+
+
+def test_scaled_products():
+    @triton.jit
+    def product(a, a_scales, b, b_scales, out):
+        m, k, groups = tl.arange(0, 16), tl.arange(0, 64), tl.arange(0, 2)
+        scales = m[:, None] * 2 + groups
+        left, right = tl.load(a + m[:, None] * 64 + k), tl.load(b + k[:, None] * 16 + m)
+        total = tl.dot_scaled(
+            left, tl.load(a_scales + scales), "e4m3", right, tl.load(b_scales + scales), "bf16"
+        )
+        tl.store(out + m[:, None] * 16 + m, total)
+
+    a, b = torch.randint(-8, 8, (2, 16, 64)).float()
+    e, f = torch.randint(-2, 3, (2, 16, 2))
+    out = torch.empty(16, 16, device="npu")
+    left = a.to(torch.float8_e4m3fn).view(torch.uint8), (e + 127).to(torch.uint8)
+    right = b.T.contiguous().bfloat16(), f.to(torch.int8)
+    product[(1,)](*(each.npu() for each in left + right), out)
+    a, b = (x * 2.0 ** scales.repeat_interleave(32, 1) for x, scales in ((a, e), (b, f)))
+    assert torch.equal(out.cpu(), a @ b.T)
+
+
+def test_only_a_product_that_asks_for_hf32_rounds_its_factors():
+    @triton.jit
+    def product(a, b, out, PRECISION: tl.constexpr):
+        tile = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+        tl.store(out + tile, tl.dot(tl.load(a + tile), tl.load(b + tile), input_precision=PRECISION))
+
+    a, out = torch.full((2, 16, 16), 1 + 2**-14, device="npu")
+    for precision, expected in ((None, 1 + 2**-14), ("hf32", 1)):
+        product[(1,)](a, torch.eye(16, device="npu"), out, precision)
+        assert out.unique().tolist() == [expected]
+
+
+def test_inline_assembly_is_refused_at_its_line():
+    @triton.jit
+    def clock(y):
+        tl.store(y, tl.inline_asm_elementwise("MOV $0, SYS_CNT", "=l", [], tl.int64, False, 1))
+
+    with pytest.raises(triton.CompilationError, match="(?s)SYS_CNT.*assembly is not supported"):
+        clock[(1,)](torch.zeros(1, device="npu"))
 
 
 def test_early_returns_on_a_grid_larger_than_the_chip():

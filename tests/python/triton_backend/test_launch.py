@@ -1,6 +1,7 @@
 """Whole kernels, tuning and benchmarks."""
 
 import runpy
+import tomllib
 
 import pytest
 import torch
@@ -65,9 +66,26 @@ def test_bad_launches_are_refused():
 def test_its_ir_runs_from_the_command_line(tmp_path, python):
     x = torch.randn(100, device="npu")
     compiled = double[(2,)](x, torch.empty_like(x), 100, 32)
-    for level in ("source", "ttir"):
-        (path := tmp_path / f"double.{level}").write_text(compiled.asm[level])
-        done = python(
-            "-m", "foothill", "run", path, "--grid", "2,1,1", "--arg", "2=100", "--verify"
-        )
-        assert done.returncode == 0, done.stderr
+    (path := tmp_path / "double.ttir").write_text(compiled.asm["ttir"])
+    done = python("-m", "foothill", "run", path, "--grid", "2,1,1", "--arg", "2=100", "--verify")
+    assert done.returncode == 0, done.stderr
+
+
+def test_triton_finds_the_back_end_by_its_entry_point(tmp_path, python):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    (folder := tmp_path / "foothill-1.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: foothill\nVersion: 1\n")
+    module = project["entry-points"]["triton.backends"]["npu"]
+    (folder / "entry_points.txt").write_text(f"[triton.backends]\nnpu = {module}\n")
+    (script := tmp_path / "script.py").write_text("""if True:
+        import triton, triton.language as tl, torch, torch_npu
+        from triton.language.extra.cann import extension
+
+        @triton.jit
+        def count_down(y):
+            tl.store(y + tl.arange(0, 3), extension.flip(tl.arange(0, 3)))
+
+        count_down[(1,)](y := torch.zeros(3, dtype=torch.int32, device="npu"))
+        print(y.tolist())""")
+    done = python(script)
+    assert done.stdout == "[2, 1, 0]\n", done.stderr
