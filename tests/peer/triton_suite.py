@@ -7,7 +7,7 @@ else its first failure. The suite also needs pytest-xdist, SciPy and einops.
 import argparse
 import gc
 import os
-import signal
+import resource
 import sys
 import tempfile
 from collections import Counter
@@ -69,7 +69,7 @@ def run_file(path: Path, most_cases: int | None, seconds: int) -> tuple[str, flo
             os.chdir(scratch)
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            signal.setitimer(signal.ITIMER_PROF, seconds)
+            resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
             verdict = Verdict(most_cases)
             torch.manual_seed(0)
             np.random.seed(0)

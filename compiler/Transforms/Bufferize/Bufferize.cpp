@@ -150,11 +150,13 @@ void prepare(func::FuncOp function) {
   function.walk(updateInPlace);
   function.walk([](bufferization::ToTensorOp tensor) { tensor.setRestrict(true); });
   // Ops that share an empty tensor would share a buffer, from where it is made.
-  function.walk([](tensor::EmptyOp empty) {
+  SmallVector<tensor::EmptyOp> empties;
+  function.walk([&](tensor::EmptyOp empty) { empties.push_back(empty); });
+  for (tensor::EmptyOp empty : empties) {
     for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
       use.set(OpBuilder(use.getOwner()).clone(*empty)->getResult(0));
     empty.erase();
-  });
+  }
 }
 
 struct Bufferize : impl::BufferizeBase<Bufferize> {

@@ -8,7 +8,7 @@ from typing import Any
 import triton.language as tl
 import triton.language.extra
 import triton.runtime
-import triton.testing
+from triton import testing
 from triton.compiler import ASTSource
 
 from foothill.triton import _language, _libentry, _timing, cann
@@ -31,7 +31,7 @@ def install() -> None:
             sys.modules[f"triton.language.extra.cann.{name}"] = getattr(cann, name)
         tl.math.tanh = cann.libdevice.tanh
 
-    make_ir, do_bench = ASTSource.make_ir, triton.testing.do_bench
+    make_ir, do_bench = ASTSource.make_ir, testing.do_bench
 
     @functools.wraps(make_ir)
     def make_ir_for_any(source: ASTSource, target: Any, options: Any, *rest: Any) -> Any:
@@ -46,4 +46,4 @@ def install() -> None:
         return (_timing.do_bench if is_ours else do_bench)(*arguments, **keywords)
 
     ASTSource.make_ir = make_ir_for_any
-    triton.testing.do_bench = do_bench_for_any
+    testing.do_bench = do_bench_for_any
