@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import triton.compiler.code_generator  # noqa: F401
 from triton.runtime.cache import triton_key
 
 import foothill.torch_npu

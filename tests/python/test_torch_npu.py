@@ -126,3 +126,17 @@ def test_a_script_need_not_import_anything_of_ours(python, tmp_path):
     done = python("-m", "foothill", "python", "--target", "Ascend910B3", "script.py")
     assert done.stdout == "tensor([1., 1.], device='npu:0') Ascend910B3\n", done.stderr
     assert done.returncode == 0
+
+
+def test_numbers_beside_tensors_and_what_only_the_device_allows():
+    x = torch.arange(4, dtype=torch.int32, device="npu")
+    assert ((x % 3).tolist(), (x // 2).tolist(), (7 // (x + 1)).tolist()) == (
+        [0, 1, 2, 0],
+        [0, 0, 1, 1],
+        [7, 3, 2, 1],
+    )
+    assert ((x > 1) // (x >= 0)).tolist() == [False, False, True, True]
+    x[0], x[1], x[2] = 2**31, float("nan"), 1e20
+    assert x.tolist() == [-(2**31), 0, 2**31 - 1, 3]
+    assert set(x.uniform_(3, 5).tolist()) <= {3, 4}
+    assert torch.isclose(x.float(), x.double()).all()

@@ -49,17 +49,20 @@ Real binaryExponent(Real x) {
   return choose(size("eq", 0), x.number(-INFINITY), choose(size("isfinite"), exponent, size));
 }
 
-/// Scaled by the largest operand, so that no square overflows.
+/// Scaled by a power of two, which rounds nothing, so that no square overflows or vanishes.
 Real norm(ArrayRef<Real> operands) {
-  Real largest = operands[0].number(0x1p-126), sum = operands[0].number(0);
-  for (Real operand : operands)
+  Real x = operands[0], largest = x("abs"), sum = x.number(0);
+  int top = APFloat::semanticsMaxExponent(cast<FloatType>(x.value.getType()).getFloatSemantics());
+  for (Real operand : operands.drop_front())
     largest = largest("max", operand("abs"));
-  largest = largest("min", 0x1p126);
+  Real limit = x.number(std::ldexp(1, top / 3)), step = x.number(std::ldexp(1, 3 * top / 4));
+  Real scale = choose(largest("gt", limit), step("rec"),
+                      choose(largest("lt", limit("rec")), step, x.number(1)));
   for (Real operand : operands) {
-    Real ratio = operand / largest;
-    sum = sum + ratio * ratio;
+    Real scaled = operand * scale;
+    sum = sum + scaled * scaled;
   }
-  return sum("sqrt") * largest;
+  return sum("sqrt") / scale;
 }
 
 Real nextAfter(Real x, Real y) {

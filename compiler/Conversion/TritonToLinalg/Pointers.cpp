@@ -6,6 +6,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -36,9 +37,9 @@ int64_t bytesPerElement(Type pointers) {
 
 /// What follows `shift` in a buffer of bytes, as the buffer of such pointers.
 Value viewAs(ImplicitLocOpBuilder &b, Value bytes, Value shift, Type pointers) {
-  Value count = b.create<arith::DivSIOp>(
-      b.create<arith::SubIOp>(b.create<memref::DimOp>(bytes, 0), shift),
-      b.create<arith::ConstantIndexOp>(bytesPerElement(pointers)));
+  Value count =
+      b.create<arith::DivSIOp>(b.create<arith::SubIOp>(b.create<memref::DimOp>(bytes, 0), shift),
+                               b.create<arith::ConstantIndexOp>(bytesPerElement(pointers)));
   return b.create<memref::ViewOp>(bufferFor(pointers), bytes, shift, count);
 }
 
@@ -85,6 +86,7 @@ public:
         .Case<SplatOp, UnsplatOp, BroadcastOp, ExpandDimsOp, TransOp, ReshapeOp, ExternOp>(
             [&](Operation *) { return rearrange(); })
         .Case([&](BitcastOp cast) { return reinterpret(cast); })
+        .Case([&](PointerToIntOp cast) { return testForNull(cast); })
         .Case([&](arith::SelectOp select) { return choose(select); })
         .Case([&](ub::PoisonOp poison) { return undefined(poison.getType()); })
         .Case([&](BlockPointerOp make) {
@@ -163,6 +165,20 @@ private:
     Value shift = b.create<arith::AddIOp>(
         view.getByteShift(), b.create<arith::IndexCastOp>(b.getIndexType(), scaled(from)));
     return Parts{viewAs(b, view.getSource(), shift, cast.getType()), scaled(0)};
+  }
+
+  /// The simulator's addresses are not the host's, but a null pointer is one to no bytes in both.
+  std::optional<Parts> testForNull(tt::PointerToIntOp cast) {
+    auto isTest = [](Operation *user) {
+      auto test = dyn_cast<arith::CmpIOp>(user);
+      return test && matchPattern(test.getRhs(), m_Zero()) &&
+             llvm::is_contained({arith::CmpIPredicate::eq, arith::CmpIPredicate::ne},
+                                test.getPredicate());
+    };
+    if (!cast.getType().isInteger(64) || !llvm::all_of(cast->getUsers(), isTest))
+      return std::nullopt;
+    return Parts{
+        b.create<arith::IndexCastOp>(cast.getType(), b.create<memref::DimOp>(operands[0][0], 0))};
   }
 
   std::optional<Parts> choose(arith::SelectOp select) {

@@ -1,7 +1,9 @@
 """PyTorch's ops on the `npu` device: the CPU's kernels, on the same bytes."""
 
+import math
 from collections.abc import Callable
 from functools import partial
+from numbers import Number
 from typing import Any
 
 import torch
@@ -62,7 +64,13 @@ def _run_on_cpu(op: OpOverload, *args: Any, **kwargs: Any) -> Any:
             aliases[id(value)] = value, on_cpu(value) if host is None else host
         return aliases[id(value)][1]
 
-    result = op(*_map(to_cpu, args), **{key: _map(to_cpu, item) for key, item in kwargs.items()})
+    # A number that PyTorch had wrapped as a tensor arrives bare, which few overloads accept.
+    has_bare_number = any(
+        isinstance(value, Number) and isinstance(parameter.type, torch.TensorType)
+        for parameter, value in zip(op._schema.arguments, args, strict=False)
+    )
+    call = op.overloadpacket if has_bare_number else op
+    result = call(*_map(to_cpu, args), **{key: _map(to_cpu, item) for key, item in kwargs.items()})
     if op._schema.is_mutable:
         for tensor, host in aliases.values():
             _follow(tensor, host)
@@ -93,6 +101,45 @@ def _copy(source: Tensor, destination: Tensor, non_blocking: bool = False) -> Te
     with torch.no_grad():
         host.copy_(other)
     return destination
+
+
+def _fill(tensor: Tensor, value: Any) -> Tensor:
+    """Unlike the CPU, the device takes a number that an integer cannot hold, and converts it."""
+    is_integer = not (
+        tensor.is_floating_point() or tensor.is_complex() or tensor.dtype == torch.bool
+    )
+    if is_integer and not isinstance(value, complex):
+        if isinstance(value, float):
+            limits = torch.iinfo(tensor.dtype)
+            value = 0 if math.isnan(value) else int(min(max(value, limits.min), limits.max))
+        else:
+            value = torch.tensor((value + 2**63) % 2**64 - 2**63).to(tensor.dtype).item()
+    _run_on_cpu(aten.fill_.Scalar, tensor, value)
+    return tensor
+
+
+def _floor_divide(x: Any, y: Any) -> Any:
+    """The device also divides bools."""
+    if all(getattr(each, "dtype", None) == torch.bool for each in (x, y)):
+        return _floor_divide(x.byte(), y.byte()).bool()
+    return _run_on_cpu(aten.floor_divide.default, x, y)
+
+
+def _uniform(tensor: Tensor, *bounds: float, generator: Any = None) -> Tensor:
+    """For integers, the device draws floats and converts them."""
+    if tensor.is_floating_point() or tensor.is_complex():
+        _run_on_cpu(aten.uniform_.default, tensor, *bounds, generator=generator)
+        return tensor
+    return _copy(
+        torch.empty(tensor.shape, device="cpu").uniform_(*bounds, generator=generator), tensor
+    )
+
+
+def _is_close(x: Tensor, y: Tensor, *tolerances: Any) -> Any:
+    """The device has no doubles, so a tensor that was made one still compares with floats."""
+    if {x.dtype, y.dtype} == {torch.float32, torch.float64}:
+        x, y = x.double(), y.double()
+    return _run_on_cpu(aten.isclose.default, x, y, *tolerances)
 
 
 def _resize(tensor: Tensor, size: list[int], *, memory_format: Any = None) -> Tensor:
@@ -136,6 +183,10 @@ def register() -> list[torch.library.Library]:
     lazy = torch.library.Library("aten", "IMPL")
     for key in ("Conjugate", "Negative"):
         lazy.impl("_copy_from", torch.library.fallthrough_kernel, key)
+    library.impl("fill_.Scalar", _fill)
+    library.impl("floor_divide", _floor_divide)
+    library.impl("isclose", _is_close)
+    library.impl("uniform_", _uniform)
     library.impl("resize_", _resize)
     library.impl("set_", lambda tensor: take_over(tensor, torch.empty(0, device="cpu")))
     library.impl("set_.source_Storage", _set)

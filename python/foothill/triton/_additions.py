@@ -11,7 +11,7 @@ import triton.runtime
 from triton import testing
 from triton.compiler import ASTSource
 
-from foothill.triton import _language, _libentry, _timing, cann
+from foothill.triton import _kernels, _language, _libentry, _timing, cann
 from foothill.triton.compiler import Options
 from foothill.triton.driver import Driver
 
@@ -26,6 +26,7 @@ def install() -> None:
     """Changes nothing for other back ends, nor in a Triton that has Ascend's modules itself."""
     if not hasattr(tl.extra, "cann"):
         _add_module(tl.extra, "cann", cann)
+        _add_module(tl.extra, "kernels", _kernels)
         _add_module(triton.runtime, "libentry", _libentry)
         for name in ("extension", "libdevice"):
             sys.modules[f"triton.language.extra.cann.{name}"] = getattr(cann, name)

@@ -1,5 +1,6 @@
 """Where the language differs on Ascend. These rules hold only while one of our kernels is read."""
 
+import importlib
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,7 +47,9 @@ class _Semantic(semantic.TritonSemantic):
 
     def _str_to_dot_input_precision(self, input_precision: str) -> Any:
         """Triton's IR has no word for HF32, so it travels as its relative."""
-        return super()._str_to_dot_input_precision(input_precision.lower().replace("hf32", "tf32"))
+        if input_precision.lower() in ("hf32", "tf32"):
+            return ir.INPUT_PRECISION.TF32
+        return super()._str_to_dot_input_precision(input_precision)
 
     def _atomic(self, kind: Any, ptr: Any, val: Any, mask: Any, sem: str, scope: str) -> Any:
         ptr, val, mask = self.atom_red_typechecking_impl(ptr, val, mask, "")
@@ -85,7 +88,9 @@ class _Semantic(semantic.TritonSemantic):
 
 @core.builtin
 def _refuse_assembly(*arguments: Any, _semantic: Any = None, **keywords: Any) -> None:
-    raise NotImplementedError("inline assembly is not supported: the simulator runs no machine code")
+    raise NotImplementedError(
+        "inline assembly is not supported: the simulator runs no machine code"
+    )
 
 
 def _replacements() -> Iterator[tuple[object, str, object]]:
@@ -103,6 +108,8 @@ def _replacements() -> Iterator[tuple[object, str, object]]:
 
 @contextmanager
 def ascend_rules() -> Iterator[None]:
+    # Triton loads this late, and what it defines must not be built on the replacements.
+    importlib.import_module("triton.compiler.code_generator")
     with _lock, ExitStack() as stack:
         for owner, name, value in _replacements():
             stack.enter_context(patch.object(owner, name, value))

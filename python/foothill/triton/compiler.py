@@ -50,7 +50,8 @@ class Options:
     launch_cooperative_grid: bool = False
     sanitize_overflow: bool = False
     default_dot_input_precision: str = "ieee"
-    allowed_dot_input_precisions: tuple[str, ...] = ("ieee", "hf32", "tf32")
+    allowed_dot_input_precisions: tuple[str, ...] = ("ieee", "hf32")
+    """With "tf32" here, Triton would make that the default."""
     max_num_imprecise_acc_default: int = 0
     supported_fp8_dtypes: tuple[str, ...] = ("fp8e4nv", "fp8e5")
     deprecated_fp8_dot_operand_dtypes: tuple[str, ...] = ()
@@ -87,7 +88,9 @@ class Compiler(base.BaseBackend):
 
     def parse_options(self, given: dict[str, Any]) -> Options:
         known = {field.name for field in dataclasses.fields(Options)}
-        chosen = {name: value for name, value in given.items() if name in known and value is not None}
+        chosen = {
+            name: value for name, value in given.items() if name in known and value is not None
+        }
         options = Options(**chosen | {"arch": self.target.arch})
         for name in given.keys() & _WITHOUT_EFFECT:
             warn(f"the launch option {name} has no effect in Foothill", KernelWarning)

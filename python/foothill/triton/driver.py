@@ -50,8 +50,10 @@ def _passed(types: Sequence[Any], values: Sequence[Any]) -> Iterator[Any]:
 
 def _bind(index: int, parameter: foothill.Parameter, value: Any) -> Any:
     if parameter.kind == "scalar":
-        bits = int(parameter.dtype[1:]) if parameter.dtype in ("i32", "i64") else 0
-        is_unsigned_only = bits and value >= 1 << (bits - 1)
+        if parameter.dtype == "i1":
+            return bool(value)
+        bits = int(parameter.dtype[1:]) if parameter.dtype.startswith("i") else 0
+        is_unsigned_only = bits and 1 << (bits - 1) <= value < 1 << bits
         return value - (1 << bits) if is_unsigned_only else value
     tensor = getattr(value, "base", value) if hasattr(value, "data_ptr") else value
     view = arrays.view_of(tensor)

@@ -274,7 +274,9 @@ def test_pointers_that_are_cast_to_another_size():
         tl.store(wide + places, tl.load((x + first).to(tl.pointer_type(tl.int64)) + places))
 
     x = torch.randint(2**31, (18,), dtype=torch.int32)
-    narrow, wide = (torch.empty(8, dtype=dtype, device="npu") for dtype in (torch.int8, torch.int64))
+    narrow, wide = (
+        torch.empty(8, dtype=dtype, device="npu") for dtype in (torch.int8, torch.int64)
+    )
     resize[(1,)](x.npu(), narrow, wide, 2)
     with pytest.raises(foothill.KernelError, match="out-of-bounds"):
         resize[(1,)](x.npu(), narrow.clone(), wide.clone(), 4)

@@ -52,7 +52,9 @@ def test_exchange():
     new, memory, out = random(3, 2 * 24576).astype(ml_dtypes.float8_e4m3fn)
     given, old = new.copy(), memory.copy()
     run("compile-triton-atomic-xchg-5d.mlir", new, memory, out, blocks=2)
-    np.testing.assert_array_equal([memory.view(np.uint8), out.view(np.uint8)], [given.view(np.uint8), old.view(np.uint8)])
+    np.testing.assert_array_equal(
+        [memory.view(np.uint8), out.view(np.uint8)], [given.view(np.uint8), old.view(np.uint8)]
+    )
 
 
 def test_rope():

@@ -178,7 +178,9 @@ def test_only_a_product_that_asks_for_hf32_rounds_its_factors():
     @triton.jit
     def product(a, b, out, PRECISION: tl.constexpr):
         tile = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
-        tl.store(out + tile, tl.dot(tl.load(a + tile), tl.load(b + tile), input_precision=PRECISION))
+        tl.store(
+            out + tile, tl.dot(tl.load(a + tile), tl.load(b + tile), input_precision=PRECISION)
+        )
 
     a, out = torch.full((2, 16, 16), 1 + 2**-14, device="npu")
     for precision, expected in ((None, 1 + 2**-14), ("hf32", 1)):

@@ -211,6 +211,11 @@ class parallel(tl.range):
         super().__init__(*bounds, **hints)
 
 
+# A kernel may name a global class only if that is part of Triton's language.
+for _class in (PIPE, parallel, scope):
+    _class.__module__ = "triton.language.extra.cann.extension"
+
+
 def __getattr__(name: str) -> Any:
     if name in ("atan2", "finitef", "isfinited"):
         from foothill.triton.cann import libdevice
