@@ -108,7 +108,7 @@ class Source:
         return output
 
     def explain(self) -> str:
-        words = ["compile", self.file(), "--explain", "-o", "-", *self._flags()]
+        words = ["compile", str(self.file()), "--explain", "-o", "-", *self._flags()]
         return _call(words, CompileError).stderr.decode(errors="replace")
 
     def verify(self, arguments: Sequence[ArrayView | str], grid: Sequence[int]) -> Verification:

@@ -159,7 +159,8 @@ def numpy_dtype(dtype: str) -> "np.dtype[Any]":
         return np.dtype(name)
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, name))
+    scalar: type[np.generic] = getattr(ml_dtypes, name)
+    return np.dtype(scalar)
 
 
 def tensor_like(example: Any, data: "NDArray[np.uint8]", dtype: str, shape: list[int]) -> Any:

@@ -261,9 +261,9 @@ def compile(
     if hasattr(source, "graph_signature"):
         if entry or as_written or flags:
             raise TypeError("an exported program takes only the options target and fallback")
-        from foothill.torch import GraphOptions, compile_exported
+        from foothill.torch import compile_exported
 
-        return compile_exported(source, GraphOptions(chip, fallback))
+        return compile_exported(source, chip, fallback)
 
     text, path = read_source(source)
     try:

@@ -17,11 +17,12 @@ def _spell(lines: Iterable[tuple[str, int]]) -> str:
     by_file: defaultdict[str, list[int]] = defaultdict(list)
     for file, line in lines:
         by_file[os.path.basename(file)].append(line)
-    return " ".join(
-        f"{file}:{','.join(map(str, numbers))}" if len(numbers) <= 3 else f"{file}:{min(numbers)}-{max(numbers)}"
-        for file, numbers in by_file.items()
-        if file
-    )
+
+    def listed(numbers: list[int]) -> str:
+        is_short = len(numbers) <= 3
+        return ",".join(map(str, numbers)) if is_short else f"{min(numbers)}-{max(numbers)}"
+
+    return " ".join(f"{file}:{listed(numbers)}" for file, numbers in by_file.items() if file)
 
 
 class Launches(list[Report]):

@@ -196,6 +196,12 @@ def _read_finding(data: dict[str, Any], text: str) -> Finding:
 
 def _read_timing(data: dict[str, Any], origins: Origins) -> Timing:
     us_per_cycle = data["time_us"] / max(1, data["cycles"])
+
+    def kernel_time(row: dict[str, Any]) -> KernelTime:
+        name, cycles = row["kernel"], row["cycles"]
+        cores, lines = origins[name]
+        return KernelTime(name, row["blocks"], cycles, cycles * us_per_cycle, cores, tuple(lines))
+
     return Timing(
         cycles=data["cycles"],
         time_us=data["time_us"],
@@ -203,10 +209,7 @@ def _read_timing(data: dict[str, Any], origins: Origins) -> Timing:
             name: Pipe(pipe["busy_cycles"], pipe["instructions"], pipe["cores"])
             for name, pipe in data["pipes"].items()
         },
-        kernels=tuple(
-            KernelTime(row["kernel"], row["blocks"], row["cycles"], row["cycles"] * us_per_cycle, origins[row["kernel"]][0], tuple(origins[row["kernel"]][1]))
-            for row in data["launches"]
-        ),
+        kernels=tuple(map(kernel_time, data["launches"])),
         gm_read_bytes=data["gm"]["read_bytes"],
         gm_written_bytes=data["gm"]["written_bytes"],
         bound_us=data["bound"]["time_us"],

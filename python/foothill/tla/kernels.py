@@ -121,10 +121,16 @@ class TlaJitFunction:
         with tracing(trace):
             for name, sample in bound.arguments.items():
                 declared = signature.parameters[name]
-                if declared.kind is not declared.VAR_KEYWORD:
-                    parameter = parameter_for(name, declared.annotation, sample)
-                    bound.arguments[name] = parameter.traced(inputs)
-                    passed += [parameter] * (not is_constexpr(declared.annotation))
+                if declared.kind is declared.VAR_KEYWORD:
+                    continue
+                is_variadic = declared.kind is declared.VAR_POSITIONAL
+                parameters = [
+                    parameter_for(f"{name}_{i}" if is_variadic else name, declared.annotation, each)
+                    for i, each in enumerate(sample if is_variadic else [sample])
+                ]
+                traced = tuple(parameter.traced(inputs) for parameter in parameters)
+                bound.arguments[name] = traced if is_variadic else traced[0]
+                passed += [] if is_constexpr(declared.annotation) else parameters
             if _rewritten_method(function)(*bound.args, **bound.kwargs) is not None:
                 raise TlaUnsupportedAbiError(f"{function.__name__} returns a value: write a tensor")
             for finish in trace.finishers:

@@ -37,6 +37,15 @@ def _assigned(node: ast.AST) -> Iterator[str]:
             yield from _assigned(child)
 
 
+def _declared_outer(node: ast.AST) -> Iterator[str]:
+    """The names that `node` declares `global` or `nonlocal` in the scope where it stands."""
+    if isinstance(node, ast.Global | ast.Nonlocal):
+        yield from node.names
+    elif not isinstance(node, _SCOPES):
+        for child in ast.iter_child_nodes(node):
+            yield from _declared_outer(child)
+
+
 def _binds(node: ast.AST) -> bool:
     """Such an expression cannot move into a lambda."""
     return any(isinstance(part, ast.NamedExpr | ast.Yield) for part in ast.walk(node))
@@ -80,10 +89,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         outer = self.local_names, self.open
-        shared = (n.names for n in ast.walk(node) if isinstance(n, ast.Global))
         self.local_names = {name for part in node.body for name in _assigned(part)}
         self.local_names |= {n.arg for n in ast.walk(node.args) if isinstance(n, ast.arg)}
-        self.local_names -= set(itertools.chain(*shared))
+        self.local_names -= {name for part in node.body for name in _declared_outer(part)}
         self.open = []
         self.generic_visit(node)
         self.local_names, self.open = outer
@@ -166,10 +174,15 @@ class _Rewriter(ast.NodeTransformer):
             return _expression("_tla_s.read(NAME)", node, NAME=node)
         return node
 
-    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+    def visit_Assign(self, node: ast.Assign | ast.AugAssign) -> list[ast.stmt]:
+        is_local = self.local_names.issuperset(_assigned(node))
         self.generic_visit(node)
+        return [node] if is_local else [*_filled("_tla_s.changing(None, '', None)", node, {}), node]
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
         name = getattr(node.target, "id", None)
-        return [*_filled(f"{name} = _tla_s.read({name})", node, {}), node] if name else node
+        unwrap = _filled(f"{name} = _tla_s.read({name})", node, {}) if name else []
+        return unwrap + self.visit_Assign(node)
 
     def _assigning(self, node: ast.Attribute | ast.Subscript) -> ast.AST:
         root = node.value

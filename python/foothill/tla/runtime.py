@@ -125,7 +125,22 @@ def _npu_view(source: Any, stream: int | None) -> arrays.ArrayView:
     )
 
 
-def _origin_of(view: arrays.ArrayView, tag: LayoutTag) -> Tree:
+def _origin_of_fractals(view: arrays.ArrayView, dtype: DType, tag: LayoutTag) -> Tree:
+    """Of a view whose four axes are those of the nested shape."""
+    origin = math.prod(view.shape[:2]), math.prod(view.shape[2:])
+    layout = packed_layout(origin, dtype, tag)
+    axes = zip(view.shape, view.strides, leaves(layout.shape), leaves(layout.stride), strict=True)
+    if any(size != extent or (size > 1 and step != stride) for size, step, extent, stride in axes):
+        raise RuntimeTensorError(
+            f"shape {view.shape} with strides {view.strides} is not the physical layout that "
+            f"{tag} needs, which has shape {layout.shape} and stride {layout.stride}"
+        )
+    return origin
+
+
+def _origin_of(view: arrays.ArrayView, dtype: DType, tag: LayoutTag) -> Tree:
+    if tag.is_fractal and len(view.shape) == 4:
+        return _origin_of_fractals(view, dtype, tag)
     if len(view.shape) not in (1, 2):
         raise RuntimeTensorError(f"a tensor of shape {view.shape} needs an origin_shape")
     by_columns = tag is LayoutTag.ColumnMajor
@@ -163,7 +178,7 @@ def from_dlpack(
         tag = tag_of(layout_tag)
         view = _npu_view(tensor_dlpack, stream)
         dtype = _element_type(view, element_type)
-        origin = _origin_of(view, tag) if origin_shape is None else origin_shape
+        origin = _origin_of(view, dtype, tag) if origin_shape is None else origin_shape
         origin = as_tree(origin, "origin_shape")
         layout = packed_layout(origin, dtype, tag)
         if min(origin) < 0:

@@ -180,12 +180,14 @@ def cross_core_wait_flag(
     _cross_signal("wait", cross_flag_value, pipe, aiv_id)
 
 
-_MEMORY_BARRIERS = {
-    (MemType.VEC_ALL, MemType.VEC_ALL): 0,
-    (MemType.VEC_STORE, MemType.VEC_LOAD): 1,
-    (MemType.VEC_LOAD, MemType.VEC_STORE): 2,
-    (MemType.VEC_STORE, MemType.VEC_STORE): 3,
-}
+_ORDERS = [("ALL", "ALL"), ("STORE", "LOAD"), ("LOAD", "STORE"), ("STORE", "STORE")]
+_UNITS = [("VEC", "VEC"), ("VEC", "SCALAR"), ("SCALAR", "VEC")]
+#: In the order of their numbers in `ave.hir.membar`.
+_MEMORY_BARRIERS = [
+    (MemType[f"{first}_{earlier}"], MemType[f"{second}_{later}"])
+    for first, second in _UNITS
+    for earlier, later in _ORDERS
+]
 
 
 def local_mem_bar(src: MemType, dst: MemType) -> None:
@@ -193,5 +195,5 @@ def local_mem_bar(src: MemType, dst: MemType) -> None:
     in_function("tla.local_mem_bar")
     if (src, dst) not in _MEMORY_BARRIERS:
         pairs = ", ".join(f"({a.name}, {b.name})" for a, b in _MEMORY_BARRIERS)
-        raise unsupported(f"tla.local_mem_bar takes the pairs {pairs}")
-    effect(f"ave.hir.membar {Int32(_MEMORY_BARRIERS[src, dst]).ir()}")
+        raise misuse(f"tla.local_mem_bar takes the pairs {pairs}")
+    effect(f"ave.hir.membar {Int32(_MEMORY_BARRIERS.index((src, dst))).ir()}")

@@ -6,8 +6,8 @@ from importlib.metadata import entry_points
 from typing import Any
 
 import torch
-from functorch.compile import make_boxed_func
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch._aot_autograd.utils import make_boxed_func
 from torch.export import ExportedProgram
 from torch.fx import GraphModule
 from torch.utils import _pytree
@@ -46,13 +46,17 @@ def backend(
 
 
 def _decomposed(program: ExportedProgram) -> ExportedProgram:
-    return program.run_decompositions(decompositions(torch.export.default_decompositions().materialize()))
+    table = decompositions(torch.export.default_decompositions().materialize())
+    decomposed: ExportedProgram = program.run_decompositions(table)
+    return decomposed
 
 
-def compile_exported(program: ExportedProgram, options: GraphOptions) -> Callable[..., Any]:
+def compile_exported(
+    program: ExportedProgram, target: str | None, fallback: bool
+) -> Callable[..., Any]:
     """Behind `foothill.compile`. The result is called as `program.module()` is."""
     module = _decomposed(program).module()
-    graph = Graph(module, "forward", options)
+    graph = Graph(module, "forward", GraphOptions(target, fallback))
     graph.prepare()
     inputs, outputs = program.call_spec
 

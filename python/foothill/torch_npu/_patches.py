@@ -1,5 +1,6 @@
 """What PyTorch does for its own devices by name, or with an allocator that Python cannot give."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,12 +10,13 @@ from foothill.arrays import DLPACK_NPU
 from foothill.torch_npu._memory import storage_on_cpu, storage_on_npu
 
 
-def _restore_storage(storage: UntypedStorage, location: str) -> UntypedStorage | None:
+def _restore_storage(storage: Any, location: str) -> UntypedStorage | None:
     return storage_on_npu(storage) if location.partition(":")[0] == "npu" else None
 
 
 def apply() -> None:
-    dlpack_device, clone = Tensor.__dlpack_device__, UntypedStorage.clone
+    dlpack_device = Tensor.__dlpack_device__
+    clone: Callable[[UntypedStorage], UntypedStorage] = UntypedStorage.clone
 
     def dlpack_device_of(tensor: Tensor) -> Any:
         return (DLPACK_NPU, 0) if tensor.device.type == "npu" else dlpack_device(tensor)

@@ -224,6 +224,18 @@ def mutates(n):
         counts[0] = i  # here
 
 
+def assigns_a_nonlocal(n):
+    count = 0
+
+    def step():
+        nonlocal count
+        count += 1  # here
+
+    step()
+    for _ in tla.range(n):
+        step()
+
+
 def comprehension(n):
     list(tla.range(n))  # here
 
@@ -239,6 +251,7 @@ def comprehension(n):
         (counter_afterwards, "induction variables cannot be used after the loop"),
         (for_else, "does not support for-else"),
         (mutates, "only supports assignments to local names"),
+        (assigns_a_nonlocal, "only supports assignments to local names"),
         (comprehension, "iterable of a for statement"),
     ],
 )

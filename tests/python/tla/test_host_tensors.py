@@ -67,6 +67,13 @@ def test_the_origin_follows_from_the_shape_and_the_tag():
     assert tla.from_dlpack(x, layout_tag=tla.arch.zN).origin_shape == (30, 20)
 
 
+def test_four_axes_spell_out_a_fractal_layout():
+    view = torch.zeros(32 * 64, device="npu").as_strided((16, 2, 8, 8), (8, 128, 1, 256))
+    assert tla.from_dlpack(view, layout_tag=tla.arch.zN).origin_shape == (32, 64)
+    with pytest.raises(tla.RuntimeTensorError, match="physical layout that zZ needs"):
+        tla.from_dlpack(view, layout_tag=tla.arch.zZ)
+
+
 @pytest.mark.parametrize("tag, remedy", [(ROW, "tensor.contiguous"), (COLUMN, "permute")])
 def test_the_physical_layout_is_checked_unless_an_origin_is_given(tag, remedy):
     x = torch.rand(30, 20, device="npu").t()

@@ -257,6 +257,21 @@ def test_a_missing_barrier_inside_a_function_is_found():
         in_function(body, random(64), random(64))
 
 
+@pytest.mark.parametrize("later, is_ordered", [("SCALAR_LOAD", True), ("VEC_LOAD", False)])
+def test_a_barrier_names_the_scalar_unit(later, is_ordered):
+    def body(source, out):
+        source.store(source.load().reduce(tla.ReductionOp.ADD, mask=pattern("ALL")), FIRST)
+        tla.local_mem_bar(P.MemType.VEC_STORE, P.MemType[later])
+        out.store(tla.full(source[0] + 1.0, tla.Float32))
+
+    x = random(64)
+    if is_ordered:
+        assert (in_function(body, x.copy(), 0 * x) == x.sum() + 1).all()
+    else:
+        with pytest.raises(foothill.KernelError, match="race"):
+            in_function(body, x, 0 * x)
+
+
 @pytest.mark.parametrize(
     "body, message",
     [
