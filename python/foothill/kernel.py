@@ -5,7 +5,7 @@ import numbers
 import operator
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol, Unpack, overload
 
@@ -48,7 +48,8 @@ class Kernel:
         self._program = _core.Program(binary, file)
         self._target = _core.Target(target or self._program.target)
         self._origins = self._program.kernels()
-        self._simulated_share = 1.0
+        self._revise: Callable[[Report], Report] = lambda report: report
+        """Lets a front end add what it knows to each report, before anyone sees it."""
         self.name: str = self._program.name
         self.target: str = self._target.name
         self.parameters: tuple[Parameter, ...] = tuple(
@@ -111,9 +112,7 @@ class Kernel:
             )
         except _core.InputError as error:
             raise ArgumentError(str(error).removeprefix("error: ")) from None
-        report = read_report(text, findings, summary, self._origins)
-        if self._simulated_share < 1:
-            report = replace(report, simulated_share=self._simulated_share)
+        report = self._revise(read_report(text, findings, summary, self._origins))
         recording.add_report(report)
         for path, contents in ((trace, events), (html, page)):
             if path:

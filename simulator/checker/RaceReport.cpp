@@ -79,6 +79,29 @@ public:
     return note;
   }
 
+  /// A vector function is one instruction. These are its lines that can have made the access.
+  std::vector<Note> notesWithin(const MemoryAccess &access) const {
+    std::vector<Note> notes;
+    const Instruction &call = *access.instruction;
+    if (call.opcode != Opcode::VectorFunction)
+      return notes;
+    const bool reads = access.kind == AccessKind::Read;
+    for (const vf::Step &step : words.program.vectorFunctions[call.target].steps) {
+      if (!(reads ? step.reads() : step.writes()))
+        continue;
+      std::optional<int64_t> buffer =
+          constantValue(*access.routine, (reads ? call.inputs : call.outputs)[step.view].buffer);
+      const unsigned line = words.locationOf(step.origin).line;
+      auto isOnLine = [&](const Note &note) { return note.location.line == line; };
+      if (buffer.value_or(access.buffer) == access.buffer &&
+          line != words.locationOf(call.origin).line && std::ranges::none_of(notes, isOnLine))
+        notes.push_back(words.note(
+            step.origin, concat("the vector function can ", presentVerb(access.kind), " it here")));
+    }
+    constexpr size_t mostLines = 3;
+    return notes.size() <= mostLines ? notes : std::vector<Note>();
+  }
+
   std::string fix() const {
     if (race.staleLine)
       return concat("insert ", flushOpText, " before ", line(later));
@@ -203,6 +226,8 @@ void reportRace(const Race &race, Findings &findings) {
   RaceWriter writer(race, findings);
   finding->message = writer.message();
   finding->notes = {writer.noteOn(later), writer.noteOn(earlier)};
+  for (const MemoryAccess *access : {&later, &earlier})
+    std::ranges::move(writer.notesWithin(*access), std::back_inserter(finding->notes));
   finding->fix = writer.fix();
 }
 

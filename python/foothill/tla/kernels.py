@@ -19,6 +19,7 @@ from .ir import Value
 from .printer import print_module
 from .rewrite import rewritten
 from .trace import Trace, is_tracing, tracing
+from .wording import Wording
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -54,13 +55,14 @@ class Artifacts:
 class JitCompiledFunction:
     """A kernel that is compiled for the types of some samples. Call it to launch."""
 
-    def __init__(self, text: str, parameters: list[Parameter]) -> None:
+    def __init__(self, text: str, parameters: list[Parameter], wording: Wording) -> None:
         self.artifacts = Artifacts(text)
         self._parameters = parameters
         try:
             self.kernel = foothill.compile(text, target=chip.target(), as_written=True)
         except foothill.CompileError as error:
             raise TlaKernelCompileError(str(error)) from None
+        self.kernel._revise = wording
 
     def __call__(
         self,
@@ -106,7 +108,9 @@ class TlaJitFunction:
         name = self._function.__name__
         raise TypeError(f"a kernel cannot be called: launch the result of tla.compile({name}, ...)")
 
-    def _trace(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[str, list[Parameter]]:
+    def _trace(
+        self, args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> tuple[str, list[Parameter], Wording]:
         if is_tracing():
             raise misuse("a kernel cannot compile another")
         function, signature = self._function, inspect.signature(self._function)
@@ -137,7 +141,7 @@ class TlaJitFunction:
                 finish()
         code = function.__code__
         place = Location(code.co_filename, code.co_firstlineno)
-        return print_module(trace, function.__name__, place, inputs), passed
+        return print_module(trace, function.__name__, place, inputs), passed, Wording(trace)
 
     def dump_mlir(self, *, type_args: Sequence[Any] | None = None) -> str:
         return self._trace(type_args or (), {})[0]

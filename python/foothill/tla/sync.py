@@ -181,9 +181,9 @@ def cross_core_wait_flag(
 
 
 _ORDERS = [("ALL", "ALL"), ("STORE", "LOAD"), ("LOAD", "STORE"), ("STORE", "STORE")]
-_UNITS = [("VEC", "VEC"), ("VEC", "SCALAR"), ("SCALAR", "VEC")]
+_UNITS = [("VEC", "VEC"), ("VEC", "SCALAR"), ("SCALAR", "VEC"), ("SCALAR", "SCALAR")]
 #: In the order of their numbers in `ave.hir.membar`.
-_MEMORY_BARRIERS = [
+MEMORY_BARRIERS = [
     (MemType[f"{first}_{earlier}"], MemType[f"{second}_{later}"])
     for first, second in _UNITS
     for earlier, later in _ORDERS
@@ -193,7 +193,7 @@ _MEMORY_BARRIERS = [
 def local_mem_bar(src: MemType, dst: MemType) -> None:
     """Orders the loads and stores of one vector function."""
     in_function("tla.local_mem_bar")
-    if (src, dst) not in _MEMORY_BARRIERS:
-        pairs = ", ".join(f"({a.name}, {b.name})" for a, b in _MEMORY_BARRIERS)
+    if (src, dst) not in MEMORY_BARRIERS:
+        pairs = ", ".join(f"({a.name}, {b.name})" for a, b in MEMORY_BARRIERS)
         raise misuse(f"tla.local_mem_bar takes the pairs {pairs}")
-    effect(f"ave.hir.membar {Int32(_MEMORY_BARRIERS.index((src, dst))).ir()}")
+    effect(f"ave.hir.membar {Int32(MEMORY_BARRIERS.index((src, dst))).ir()}")

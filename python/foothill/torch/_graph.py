@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -98,10 +98,9 @@ class _Plan:
         self.simulated_ops = Counter(
             _op_name(node) for piece in pieces for node in piece.nodes if is_work(node)
         )
+        share = 1 - len(eager) / (len(eager) + max(1, self.simulated_ops.total()))
         for piece in pieces:
-            piece.kernel._simulated_share = 1 - len(eager) / (
-                len(eager) + max(1, self.simulated_ops.total())
-            )
+            piece.kernel._revise = lambda report: replace(report, simulated_share=share)
         for node in {_op_name(node): node for node in reversed(eager)}.values():
             self._announce(node, graph.options.fallback)
 

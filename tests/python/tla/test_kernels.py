@@ -26,14 +26,14 @@ def test_an_example_agrees_with_numpy(path, capsys):
 
 
 @pytest.mark.parametrize(
-    "name, flag, earlier, later",
+    "name, flag, starts",
     [
-        ("vector_add", "added", "a.store(", "tla.copy(z_gm"),
-        ("vector_add", "loaded", "tla.copy(x_ub", "a.store("),
-        ("matmul", "sums_full", "tla.mmad(", "tla.copy(c_gm"),
+        ("vector_add", "added", ("tla.copy(z_gm", "with tla.vec.func", "a.store(")),
+        ("vector_add", "loaded", ("with tla.vec.func", "tla.copy(x_ub", "a.store(")),
+        ("matmul", "sums_full", ("tla.copy(c_gm", "tla.mmad(")),
     ],
 )
-def test_removing_a_flag_reports_both_lines(name, flag, earlier, later, tmp_path):
+def test_removing_a_flag_reports_both_lines(name, flag, starts, tmp_path):
     source = (EXAMPLES / f"{name}.py").read_text()
     damaged = tmp_path / "damaged.py"
     damaged.write_text(re.sub(rf"tla\.(set|wait)_flag\({flag}\)", "pass", source))
@@ -43,8 +43,28 @@ def test_removing_a_flag_reports_both_lines(name, flag, earlier, later, tmp_path
     lines = source.splitlines()
     assert race.kind == "race"
     assert {place.file for place in race.locations} == {str(damaged)}
-    second, first = (lines[place.line - 1].strip() for place in race.locations[:2])
-    assert first.startswith(earlier) and second.startswith(later)
+    for place, start in zip(race.locations, starts, strict=True):
+        assert lines[place.line - 1].strip().startswith(start)
+    assert race.fix == (
+        f"insert `tla.set_flag` and then `tla.wait_flag` of the flag '{flag}' before line "
+        f"{race.locations[0].line}"
+    )
+
+
+@pytest.mark.parametrize("name", ["vector_add", "matmul", "matmul_epilogue", "flash_attention"])
+def test_no_flag_of_an_example_can_be_lost_unnoticed(name, tmp_path):
+    """Each line that sets a flag or waits for one is left out in turn."""
+    source = (EXAMPLES / f"{name}.py").read_text()
+    signals = list(re.finditer(r"tla\.\w*(set|wait)_flag\(.*", source))
+    assert signals
+    for number, signal in enumerate(signals):
+        damaged = tmp_path / f"damaged{number}.py"
+        damaged.write_text(source[: signal.start()] + "pass" + source[signal.end() :])
+        with pytest.raises(foothill.KernelError) as raised:
+            runpy.run_path(str(damaged), run_name="__main__")
+        for finding in raised.value.findings:
+            assert {place.file for place in finding.locations} == {str(damaged)}
+            assert not re.search(r"hivm|ave\.|func\.call|foothill\.", finding.message + finding.fix)
 
 
 BODY = """
@@ -215,4 +235,6 @@ def test_the_text_is_hivm_that_the_compiler_takes():
     def kernel(x):
         x[0] = 1.0
 
-    assert foothill.compile(trace(kernel, fake(4)), target="Ascend950PR_9589").name == "kernel"
+    x = np.zeros(4, np.float32)
+    foothill.compile(trace(kernel, fake(4)), target="Ascend950PR_9589")(x.view(np.int8))
+    assert x.tolist() == [1, 0, 0, 0]

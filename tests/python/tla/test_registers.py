@@ -253,7 +253,7 @@ def test_a_missing_barrier_inside_a_function_is_found():
         out.store(source.load())
         out.store(out.load() + 1.0)
 
-    with pytest.raises(foothill.KernelError, match="race"):
+    with pytest.raises(foothill.KernelError, match=r"tla.local_mem_bar\(VEC_STORE, VEC_LOAD\)"):
         in_function(body, random(64), random(64))
 
 
@@ -268,7 +268,7 @@ def test_a_barrier_names_the_scalar_unit(later, is_ordered):
     if is_ordered:
         assert (in_function(body, x.copy(), 0 * x) == x.sum() + 1).all()
     else:
-        with pytest.raises(foothill.KernelError, match="race"):
+        with pytest.raises(foothill.KernelError, match=r"local_mem_bar\(VEC_STORE, SCALAR_LOAD\)"):
             in_function(body, x, 0 * x)
 
 

@@ -53,8 +53,24 @@ def test_nothing_is_added_without_auto_sync():
     kernel = tla.kernel(doubling(lambda id: ("none", None)))
     with pytest.raises(foothill.KernelError) as raised:
         run(kernel, random(320), random(320))
-    pairs = [{place.line for place in each.locations[:2]} for each in raised.value.findings]
-    assert {line_of(kernel, "load"), line_of(kernel, "compute")} in pairs
+    pairs = [{place.line for place in each.locations} for each in raised.value.findings]
+    assert any({line_of(kernel, "load"), line_of(kernel, "compute")} <= pair for pair in pairs)
+
+
+def test_auto_sync_leaves_gm_to_the_author():
+    @tla.kernel(auto_sync="v0")
+    def kernel(x, between):
+        with tla.vector():
+            tile = on_chip(x)
+            tla.copy(tile, x)
+            tla.copy(between, tile)
+            tla.copy(on_chip(x), between)  # here
+
+    with pytest.raises(foothill.KernelError) as raised:
+        run(kernel, random(64), random(64))
+    (race,) = raised.value.findings
+    line = line_of(kernel, "here")
+    assert race.fix == f"insert `tla.pipe_barrier(tla.pipes.ALL)` before line {line}"
 
 
 @pytest.mark.parametrize("choice", [0, 1])
