@@ -96,9 +96,7 @@ class Launches(list[Report]):
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         aligners = [str.ljust] * 2 + [str.rjust] * 5 + [str.ljust]
-        lines = [
-            "  ".join(map(operator.call, aligners, row, widths)).rstrip() for row in rows
-        ]
+        lines = ["  ".join(map(operator.call, aligners, row, widths)).rstrip() for row in rows]
         return "\n".join(lines + self._notes())
 
     def _repr_html_(self) -> str:

@@ -14,14 +14,14 @@ F16, F32 = np.float16, np.float32
 
 
 def staged(matrix):
-    near = on_chip(matrix, L1)
+    near = on_chip(matrix, L1, size=8192)
     tla.copy(near, matrix)
     return near
 
 
 def product(a, b, **options):
     """Of two matrices in L1, into a new accumulator."""
-    lhs, rhs = on_chip(a, L0A), on_chip(b, L0B)
+    lhs, rhs = on_chip(a, L0A, size=8192), on_chip(b, L0B)
     tla.copy(lhs, a)
     tla.copy(rhs, b)
     dtype = tla.Int32 if a.dtype == "i8" else tla.Float32
@@ -52,6 +52,117 @@ def test_products(dtype, layout, dynamic):
     np.testing.assert_array_equal(
         c.memory.numpy(), expected.ravel("C" if layout is tensor else "F")
     )
+
+
+@pytest.mark.parametrize("layout", [tensor, by_columns])
+@pytest.mark.parametrize("dtype", [F16, F32, np.int8])
+def test_tiles_of_l1_with_ragged_edges(dtype, layout):
+    @tla.kernel(auto_sync="v0")
+    def kernel(a, b, c):
+        with tla.cube():
+            near_a, near_b = staged(a), staged(b)
+            sums = tla.allocate(1024, c.element_type, L0C, 512)
+            # The last row of tiles is empty.
+            for tile in tla.range(6):
+                i, j = tile // 2, tile % 2
+                c_gm = tla.tile_view(c, (32, 32), (i, j))
+                acc = tla.make_tensor_like(sums, c_gm)
+                for k in tla.range(3):
+                    parts = (
+                        tla.tile_view(near_a, (32, 32), (i, k)),
+                        tla.tile_view(near_b, (32, 32), (k, j)),
+                    )
+                    lhs, rhs = on_chip(parts[0], L0A), on_chip(parts[1], L0B)
+                    tla.copy(lhs, parts[0])
+                    tla.copy(rhs, parts[1])
+                    tla.mmad(acc, lhs, rhs, init_c=k == 0)
+                tla.copy(c_gm, acc)
+
+    a, b = random((35, 67), dtype), random((67, 41), dtype, 1)
+    c = np.zeros((35, 41), np.int32 if dtype is np.int8 else F32)
+    run(kernel, layout(a), layout(b), c, dynamic=True)
+    np.testing.assert_array_equal(c, a.astype(F32) @ b.astype(F32))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_factors_whose_rows_are_not_padded(dynamic):
+    @tla.kernel(auto_sync="v0")
+    def kernel(a, b, c):
+        with tla.cube():
+            near = [on_chip(each, L1, arch.zNUnAlign) for each in (a, b)]
+            tla.copy(near[0], a)
+            tla.copy(near[1], b)
+            tla.copy(c, product(*near))
+
+    a, b, c = random((21, 39), F16), random((39, 32), F16, 1), np.zeros((21, 32), F32)
+    packed = b.reshape(39, 2, 16).transpose(1, 0, 2).ravel()
+    run(kernel, a, tensor(packed, arch.zNUnAlign, origin_shape=b.shape), c, dynamic=dynamic)
+    np.testing.assert_array_equal(c, a.astype(F32) @ b)
+
+
+@pytest.mark.parametrize("tag", [arch.zN, arch.zNUnAlign])
+def test_registers_lay_out_fractals_for_the_cube(tag):
+    """Each vector core stores its rows of a factor block by block, and sends them to L1."""
+    rows = 32 if tag is arch.zN else 21
+
+    @tla.kernel(auto_sync="v0")
+    def kernel(a, b, c):
+        ready, near = tla.cross_flag("ready"), on_chip(a, L1, size=8192)
+        with tla.vector():
+            mine = tla.tile_view(a, (rows, 128), (arch.sub_block_idx(), 0))
+            plain, packed = on_chip(mine), on_chip(mine, UB, tag)
+            tla.copy(plain, mine)
+            with tla.vec.func():
+                for i in tla.range(rows):
+                    row = tla.tile_view(plain, (1, 128), (i, 0)).load()
+                    target = tla.get_tile(packed, (i, 0), (1, 128))
+                    target.store(row, P.BlockStoreParams(block_stride=rows))
+            tla.copy(tla.tile_view(near, (rows, 128), (arch.sub_block_idx(), 0)), packed)
+            tla.cross_core_set_flag(ready, arch.MTE3)
+        with tla.cube():
+            tla.cross_core_wait_flag(ready, arch.MTE1)
+            tla.copy(c, product(near, staged(b)))
+
+    a, b = random((2 * rows, 128), F16), random((128, 16), F16, 1)
+    c = np.zeros((2 * rows, 16), F32)
+    run(kernel, a, b, c)
+    np.testing.assert_array_equal(c, a.astype(F32) @ b)
+
+
+def test_an_accumulator_reaches_ub_transposed():
+    @tla.kernel(auto_sync="v0")
+    def kernel(a, b, out):
+        ready = tla.cross_flag("ready")
+        rows = on_chip(out)
+        with tla.cube():
+            acc = product(staged(a), staged(b))
+            tla.copy(tla.make_tensor_like(rows.ptr, acc, arch.ColumnMajor), acc)
+            tla.cross_core_set_flag(ready, arch.FIX)
+        with tla.vector():
+            tla.cross_core_wait_flag(ready, arch.MTE3)
+            if arch.sub_block_idx() == 0:
+                tla.copy(out, rows)
+
+    a, b, out = random((21, 16), F16), random((16, 35), F16, 1), np.zeros((35, 21), F16)
+    run(kernel, a, b, out)
+    np.testing.assert_array_equal(out, (a @ b).T)
+
+
+def test_tiles_of_three_axes_and_rows_of_one():
+    @tla.kernel(auto_sync="v0")
+    def kernel(x, out, row):
+        with tla.vector():
+            part = tla.get_tile(x, (1, 2, 3), (2, 9, 9))
+            near = on_chip(part)
+            tla.copy(near, part)
+            tla.copy(out, near)
+            tla.copy(row, tla.get_tile(near, (1, 1, 0), (1, 1, 8)))
+
+    x = random((3, 5, 11))
+    out, row = tensor(np.zeros(48, F32), origin_shape=(2, 3, 8)), np.zeros(8, F32)
+    run(kernel, tensor(x, origin_shape=x.shape), out, row, dynamic=True)
+    np.testing.assert_array_equal(out.memory.numpy(), x[1:, 2:, 3:].ravel())
+    np.testing.assert_array_equal(row, x[2, 3, 3:])
 
 
 def test_a_factor_that_is_packed_in_gm():
