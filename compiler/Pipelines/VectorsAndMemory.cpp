@@ -1,6 +1,7 @@
 #include "compiler/Pipelines/VectorsAndMemory.h"
 
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Transforms/Memory/Buffers.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/VF/Passes.h"
 
@@ -8,6 +9,20 @@ using namespace mlir;
 
 namespace foothill {
 namespace {
+
+struct Attempt {
+  VfEffort effort;
+  bool fuses;
+  bool needsFusion; ///< Without it, this would repeat the first attempt.
+  StringLiteral preface;
+};
+
+/// The search over tiles saw the guesses fit, so for a graph those are the last that are needed.
+constexpr Attempt attempts[] = {
+    {VfEffort::Full, true, false, ""},
+    {VfEffort::Compact, true, true, "ops keep their order, as UB would overflow otherwise\n"},
+    {VfEffort::Guess, true, false, "loops are first guesses, as the fastest would overflow UB\n"},
+    {VfEffort::Full, false, true, ""}};
 
 class VectorsAndMemory : public PassWrapper<VectorsAndMemory, OperationPass<ModuleOp>> {
 public:
@@ -29,11 +44,11 @@ public:
   }
 
 private:
-  LogicalResult makeFunctions(const VfOptions &vf, bool isThorough, raw_ostream *explain) {
+  LogicalResult makeFunctions(const VfOptions &vf, VfEffort effort, raw_ostream *explain) {
     OpPassManager passes(ModuleOp::getOperationName());
     // It can tell which buffers an op overwrites, but not which a call does.
     passes.addNestedPass<func::FuncOp>(createSinkAllocations());
-    buildVfPipeline(passes, vf, isThorough, explain);
+    buildVfPipeline(passes, vf, effort, explain);
     return runPipeline(passes, getOperation());
   }
 
@@ -50,28 +65,35 @@ private:
 
   LogicalResult runWithVectors() {
     if (isTrial)
-      return success(succeeded(makeFunctions(options.vf, false, nullptr)) &&
+      return success(succeeded(makeFunctions(options.vf, VfEffort::Guess, nullptr)) &&
                      succeeded(planMemory()));
     ModuleOp module = getOperation();
     OwningOpRef<ModuleOp> original = module.clone();
-    VfOptions vf = options.vf;
-    for (unsigned attempt = 0; attempt < 2 + options.vf.fusion; ++attempt) {
-      vf.fusion &= attempt < 2;
-      if (failed(makeFunctions(vf, attempt == 0, attempt == 0 ? options.explain : nullptr)))
+    Location loc = module.getLoc();
+    if (auto kernels = llvm::make_filter_range(module.getOps<func::FuncOp>(), runsOnDevice);
+        !kernels.empty())
+      loc = (*kernels.begin()).getLoc();
+    for (const Attempt &attempt : attempts) {
+      if (attempt.needsFusion && !options.vf.fusion)
+        continue;
+      VfOptions vf = options.vf;
+      vf.fusion &= attempt.fuses;
+      std::string account;
+      llvm::raw_string_ostream explain(account);
+      if (failed(makeFunctions(vf, attempt.effort, options.explain ? &explain : nullptr)))
         return failure();
       if (fits()) {
-        if (attempt != 0 && options.explain)
-          *options.explain << "those choices overflow UB, so the first guesses were taken\n";
+        if (options.explain)
+          *options.explain << attempt.preface << account;
         if (vf.fusion != options.vf.fusion)
-          emitRemark(module.getLoc(),
-                     "vector functions are not fused, as their buffers would overflow UB");
+          emitRemark(loc, "vector functions are not fused, as their buffers would overflow UB");
         return success();
       }
       module.getBodyRegion().takeBody(OwningOpRef<ModuleOp>(original->clone())->getBodyRegion());
     }
     if (failed(planMemory()))
       return failure();
-    emitRemark(module.getLoc(),
+    emitRemark(loc,
                "vector ops stay tile ops, as the buffers of vector functions would overflow UB");
     return success();
   }

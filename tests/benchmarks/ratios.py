@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FOOTHILL = ROOT / "build" / "bin" / "foothill"
 BENCHMARKS = ROOT / "build" / "tests" / "benchmarks"
 WORKLOADS = ROOT / "examples" / "workloads"
+ATTENTION = ROOT / "examples" / "flash_attention.mlir"
 REPEATS = 3
 MB = 1e6
 
@@ -232,6 +233,31 @@ def triton_runs(scratch: Path) -> Iterator[Ratio]:
         yield Ratio(f"{name}: Triton launch / its interpreter", ours, interpreted, "ms", 0.2)
 
 
+def vf_quality(scratch: Path) -> Iterator[Ratio]:
+    """The vector pipe's simulated cycles on the 950, in thousands."""
+    path = scratch / "report.json"
+
+    def cycles(source: Path, *flags: str) -> float:
+        if source == ATTENTION:
+            flags += (
+                "--grid=16,16,1",
+                "--arg=4=0",
+                *(f"--arg={i}=zeros:{1 << 22}" for i in range(4)),
+            )
+        flags += ("--target=Ascend950PR_9589", "--timing-only")
+        measure(FOOTHILL, "run", source, *flags, "--report", path, repeats=1)
+        return float(json.loads(path.read_text())["pipes"]["V"]["busy_cycles"]) / 1e3
+
+    for source in [*sorted(WORKLOADS.glob("*.mlir")), ATTENTION]:
+        name, ours = source.stem, cycles(source)
+        if ours == 0:
+            continue
+        limit = 1 / 2.2 if name in ("gelu", "softmax") else None
+        yield Ratio(f"{name}: fused / apart", ours, cycles(source, "--vf-fusion=off"), "k", limit)
+        fixed = min(cycles(source, f"--vf-unroll={factor}") for factor in (1, 2, 3, 4, 6, 8, 16))
+        yield Ratio(f"{name}: automatic unrolling / best fixed", ours, fixed, "k", 1.02)
+
+
 # A row that does not fit on chip has to be read more than once.
 ROWS_BEYOND_UB = {"softmax_long"}
 
@@ -243,6 +269,7 @@ GROUPS = {
     "quality": code_quality,
     "vf-timing": vf_timing,
     "triton": triton_runs,
+    "vf-quality": vf_quality,
 }
 
 

@@ -128,7 +128,9 @@ def test_a_cast_crosses_a_maximum_freely_and_a_sum_within_the_bound(foothill):
         return foothill.run(text, "--explain", *flags, args=[values]).assert_clean()
 
     values = uniform(16, 1024).astype(np.float16)
-    assert chosen(run("max", "--verify", "--vf-error-bound=0"), "order around") == "the cast after it"
+    assert (
+        chosen(run("max", "--verify", "--vf-error-bound=0"), "order around") == "the cast after it"
+    )
     tight, loose = run("sum", "--verify"), run("sum", "--vf-error-bound=0.01")
     assert "the cast after it: dropped, as its error of up to 7.8e-03" in tight.stdout
     assert chosen(loose, "order around") == "the cast after it"
@@ -153,6 +155,73 @@ def test_ordering_moves_transfers_and_other_shapes_out_of_a_chain(foothill):
     assert ops[2:5] == [("vexp", "4096"), ("vabs", "4096"), ("vabs", "32")]
     assert launches(run_after(foothill, text, "-vf-lower")) == 3
     assert launches(foothill.run(text, "--verify").assert_clean()) == 1
+
+
+def test_a_store_does_not_wait_for_work_on_other_tiles(foothill):
+    kernel = Kernel()
+    first, second = kernel.load([4096]), kernel.load([4096])
+    text = kernel.store(kernel.op("vexp", first)).store(kernel.op("vabs", second)).text()
+    assert launches(foothill.run(text, "--verify").assert_clean()) == 2
+
+
+def test_a_deep_stack_of_reductions_takes_no_more_room_than_a_shallow_one(foothill):
+    """Sixteen tiles of 32 KiB would not fit in UB at once."""
+    kernel = Kernel()
+    x = kernel.load([8, 1024])
+    for _ in range(16):
+        x = kernel.op("vexp", kernel.op("vsub", x, kernel.reduce("max", x, 1)))
+    outcome = foothill.run(kernel.store(x).text(), "--verify").assert_clean()
+    assert "overflow" not in outcome.stderr
+    assert launches(outcome) <= 6
+
+
+def test_dividing_by_a_sum_takes_its_reciprocal_within_the_bound(foothill):
+    kernel = Kernel()
+    x = kernel.load([6, 2048])
+    total = kernel.reduce("sum", x, 1)
+    text = kernel.store(kernel.op("vdiv", x, total)).store(total).text()
+    # The sums are ordinary, subnormal, nearly the largest, negative, zero and infinite.
+    scales = np.float32([[1], [2.0**-145], [2.0**117], [-1], [0], [1]])
+    values = abs(uniform(6, 2048)) * scales
+    values[5, 0] = np.inf
+    fast = foothill.run(text, "--explain", args=[values])
+    exact = foothill.run(text, "--explain", "--vf-error-bound=0", args=[values])
+    assert chosen(fast, "versions").endswith("by reciprocals")
+    assert "by reciprocals: dropped, as its error of up to 2.4e-07" in exact.stdout
+    assert vector_cycles(fast) < 0.85 * vector_cycles(exact)
+    for outcome, tolerance in [(fast, 6 * 2.0**-24), (exact, 0)]:
+        with np.errstate(invalid="ignore"):
+            quotients = values / outcome.arrays["arg2"]
+        np.testing.assert_allclose(outcome.arrays["arg1"], quotients, rtol=tolerance)
+
+
+def test_other_divisions_are_exact(foothill):
+    kernel = Kernel()
+    text = kernel.store(kernel.op("vdiv", kernel.load([4, 2048]), kernel.load([4, 1]))).text()
+    values, divisors = uniform(4, 2048), np.float32([[3], [7], [41], [49]])
+    outcome = foothill.run(text, args=[values, divisors]).assert_clean()
+    np.testing.assert_array_equal(outcome.arrays["arg2"], values / divisors)
+
+
+def gain_of_fusion(foothill, source, *flags, args=()):
+    def cycles(fusion):
+        words = ["--target", TARGET, "--timing-only", f"--vf-fusion={fusion}", *flags]
+        outcome = foothill.run(source, *words, args=args, outputs=False)
+        assert "overflow" not in outcome.stderr
+        return vector_cycles(outcome)
+
+    return cycles("off") / cycles("on")
+
+
+def test_fusion_speeds_up_gelu(foothill, examples):
+    assert gain_of_fusion(foothill, examples / "workloads" / "gelu.mlir") >= 2.2
+
+
+def test_flash_attention_fits_fused(foothill, examples):
+    args = [f"zeros:{1024 * 128}"] * 4 + [1]
+    assert (
+        gain_of_fusion(foothill, examples / "flash_attention.mlir", "--grid=8,1,1", args=args) > 1.5
+    )
 
 
 def test_short_rows_are_flat_unless_a_broadcast_needs_them(foothill):
@@ -184,17 +253,29 @@ def test_a_long_chain_is_split_if_it_is_not_unrolled(foothill):
     assert chosen(foothill.run(text, "--explain", "--vf-unroll=1"), "split") == "in two"
 
 
-def crowded(values):
+def crowd(kernel, x, values):
     """All the products are live until the first sum."""
-    kernel = Kernel()
-    x = kernel.load([1024])
     products = [kernel.op("vmul", x, kernel.scalar(1.0 + index)) for index in range(values)]
     forwards = backwards = x
     for product in products:
         forwards = kernel.op("vmax", forwards, product)
     for product in reversed(products):
         backwards = kernel.op("vadd", kernel.op("vmin", product, forwards), backwards)
-    return kernel.store(backwards).text()
+    return backwards
+
+
+def crowded(values):
+    kernel = Kernel()
+    return kernel.store(crowd(kernel, kernel.load([1024]), values)).text()
+
+
+def test_a_source_that_is_loaded_again_is_not_overwritten(foothill):
+    """Only three tiles fit. Short of registers, the function loads x again after storing `early`."""
+    kernel = Kernel()
+    x, w = kernel.load([16384]), kernel.load([16384])
+    early = kernel.op("vabs", x)
+    late = kernel.op("vadd", crowd(kernel, kernel.op("vmul", w, early), 30), x)
+    foothill.run(kernel.store(early).store(late).store(w).text(), "--verify").assert_clean()
 
 
 def test_pressure_drops_unroll_factors(foothill):
@@ -229,23 +310,43 @@ def test_an_op_with_no_form_in_registers_stays_and_is_named(foothill):
     assert "hivm.hir.vtranspose stays a tile op" in outcome.stdout
 
 
-def test_a_kernel_that_only_fits_unfused_says_so(foothill):
+def test_loads_stay_where_they_are_if_they_would_not_fit_together(foothill):
     kernel = Kernel()
     total = kernel.load([16384])
     for _ in range(4):
         total = kernel.op("vadd", total, kernel.load([16384]))
-    outcome = foothill.run(kernel.store(total).text(), "--verify").assert_clean()
-    assert "would overflow UB" in outcome.stderr
+    outcome = foothill.run(kernel.store(total).text(), "--verify", "--explain").assert_clean()
+    assert "as UB would overflow otherwise" in outcome.stdout
+
+
+def test_a_kernel_that_only_fits_unfused_says_so(foothill):
+    kernel = Kernel()
+    a, b, c = (kernel.load([16384]) for _ in range(3))
+    total = kernel.op("vadd", kernel.op("vadd", a, b), c)
+    halves = [kernel.op("vcast", x, element="f16") for x in (total, kernel.op("vabs", total))]
+    outcome = foothill.run(kernel.store(halves[0]).store(halves[1]).text(), "--verify")
+    assert re.search(r"mlir:2:3: remark: .* not fused", outcome.assert_clean().stderr)
 
 
 def test_a_function_in_another_form_is_refused(foothill):
     lowered = transform(foothill, exp_then_column_sum(8, 128).text(), "-vf-lower")
-    done = foothill.call(foothill.file(lowered.replace("<NORM>", "<BLK>", 1)), "-vf-schedule", program="foothill-opt")
+    done = foothill.call(
+        foothill.file(lowered.replace("<NORM>", "<BLK>", 1)), "-vf-schedule", program="foothill-opt"
+    )
     assert done.returncode != 0
     assert re.search(r"mlir:\d+:\d+: error: 'ave.hir.vload' op is not in the form", done.stderr)
 
 
-@pytest.mark.parametrize("flag", ["--vf-unroll=0", "--vf-unroll=65", "--vf-fusion=1", "--vf-error-bound=-1", "--vf-error-bound=nan"])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--vf-unroll=0",
+        "--vf-unroll=65",
+        "--vf-fusion=1",
+        "--vf-error-bound=-1",
+        "--vf-error-bound=nan",
+    ],
+)
 def test_bad_options_are_refused(foothill, examples, flag):
     done = foothill.call("run", examples / "softmax.mlir", "--target", TARGET, flag)
     assert done.returncode == 2

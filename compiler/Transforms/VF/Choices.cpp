@@ -54,7 +54,7 @@ Code unrollByGuess(const Search &search, Frame &frame, const Code &piece) {
   } else {
     if (isSerial && hasNestedLoops(piece))
       guesses = {{1, 4}, {1, 2}};
-    guesses.append({{4}, {2}, {1}, {1, 1, true, true}});
+    guesses.append({{4}, {2}, {2, 1, true, true}, {1}, {1, 1, true, true}});
     llvm::erase_if(guesses, [size = countNodes(piece)](Unrolling how) {
       return how.inner * how.outer > 1 && how.inner * how.outer * size > mostInstructions;
     });

@@ -136,11 +136,7 @@ private:
     for (auto [extent, isKept] : llvm::zip(sum.extents, sum.destination().hasAxis))
       if (after < before && !isKept)
         roundings *= double(run.limits.bound(extent).value_or(INT32_MAX));
-    double error = std::ldexp(roundings, -static_cast<int>(std::min(before, after)));
-    if (error <= search.options.errorBound)
-      return "";
-    return llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}", error,
-                         search.options.errorBound);
+    return search.objectTo(std::ldexp(roundings, -static_cast<int>(std::min(before, after))));
   }
 
   bool tryExchanged(const TileOp &first, size_t position, Contest &contest, StringRef description) {

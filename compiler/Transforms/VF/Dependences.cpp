@@ -180,7 +180,7 @@ bool hasIndependentTrips(const Frame &frame, const Node &loop) {
   });
 }
 
-SmallVector<ViewPair> findInPlace(const Frame &frame, const Code &code) {
+SmallVector<ViewPair> findInPlace(const Frame &frame, const Code &code, const Code &finished) {
   SmallVector<Access> accesses = accessesOf(frame, code);
   // Loaded only, or stored only and each place once, through one view that starts its buffer.
   auto isPlain = [&](const Access &access) {
@@ -204,7 +204,7 @@ SmallVector<ViewPair> findInPlace(const Frame &frame, const Code &code) {
           isSourcePlain && isResultPlain && from.bits() == to.bits() &&
           std::ranges::equal(from.dims, to.dims, haveOneStride))
         successors[source].push_back(result);
-  narrowSuccessors(frame, code, successors);
+  narrowSuccessors(frame, finished, successors);
   SmallVector<ViewPair> pairs;
   for (const auto &[source, results] : successors)
     for (unsigned result : results)

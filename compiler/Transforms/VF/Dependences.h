@@ -35,7 +35,8 @@ bool hasIndependentTrips(const Frame &frame, const Node &loop);
 using ViewPair = std::pair<unsigned, unsigned>;
 
 /// The pairs of a loaded and a stored view that could lie at one address with no barrier added.
-llvm::SmallVector<ViewPair> findInPlace(const Frame &frame, const Code &code);
+/// `finished` is the same code after unrolling, which may have made a load again after its store.
+llvm::SmallVector<ViewPair> findInPlace(const Frame &frame, const Code &code, const Code &finished);
 
 /// Adds barriers, each as far out of the loops as it can stand, to code that has none. The hardware
 /// orders a store after a load whose value it depends on, and nothing else.

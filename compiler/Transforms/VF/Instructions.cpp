@@ -202,6 +202,23 @@ Register InstructionBuilder::apply(ArrayRef<Operand> sources, Register mask) {
               result);
 }
 
+Register InstructionBuilder::multiplyByReciprocal(Register dividend, Register divisor,
+                                                  Register mask) {
+  // The reciprocal of a tiny number would overflow, so a power of two is held back from it.
+  constexpr double tiny = 0x1p-64, heldBack = 0x1p32;
+  auto real = [&](double value) { return Operand(OpFoldResult(b.getFloatAttr(result, value))); };
+  Register all = allLanes();
+  Register size = emit("vabs", {divisor, all}, result);
+  Register isTiny = emit("vcmps", {size, real(tiny), all}, b.getI1Type(),
+                         b.getNamedAttr("cmp", CmpTypeAttr::get(b.getContext(), CmpType::LT)));
+  Register one = inRegister(real(1), result);
+  Register down = select(isTiny, inRegister(real(1 / heldBack), result), one);
+  Register up = select(isTiny, inRegister(real(heldBack), result), one);
+  Register reciprocal = emit("vdiv", {down, divisor, all}, result);
+  Register product = emit("vmul", {dividend, reciprocal, mask}, result);
+  return emit("vmul", {product, up, mask}, result);
+}
+
 Register InstructionBuilder::identity() {
   if (op.function != Min && op.function != Max)
     return inRegister(number(result, op.function == Mul ? 1 : op.function == And ? -1 : 0), result);

@@ -11,6 +11,8 @@ public:
 
   /// The op's function of some operands, in the lanes of the mask.
   Register apply(llvm::ArrayRef<Operand> sources, Register mask);
+  /// A quotient of f32, of which all but two multiplications depend on the divisor alone.
+  Register multiplyByReciprocal(Register dividend, Register divisor, Register mask);
   /// For a reduction: the value that it starts from, and the fold of all lanes into the first.
   Register identity();
   Register foldLanes(Register value);

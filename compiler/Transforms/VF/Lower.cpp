@@ -27,7 +27,9 @@ public:
       SmallVector<Operand> sources;
       for (const TileOp::Operand &source : ArrayRef(op.operands).drop_back())
         sources.push_back(source.scalar ? Operand(source.scalar) : Operand(load(source, mask)));
-      store(build.apply(sources, mask), mask);
+      store(version.inverts ? build.multiplyByReciprocal(sources[0].reg, sources[1].reg, mask)
+                            : build.apply(sources, mask),
+            mask);
       return none;
     });
   }

@@ -30,6 +30,16 @@ struct Step {
   bool conflictsWith(ArrayRef<Step> others) const {
     return llvm::any_of(others, [&](const Step &other) { return conflictsWith(other); });
   }
+
+  /// Whether it reads a whole tile that one of the others has in registers.
+  bool takesTileFrom(ArrayRef<Step> others) const {
+    for (const auto &[view, isWritten] : views)
+      for (const Step &other : others)
+        for (const auto &[otherView, isOtherWritten] : other.views)
+          if (!isWritten && view.dims.size() == shape->size() && mayShareBuffer(view, otherView))
+            return true;
+    return false;
+  }
 };
 
 /// Nothing for an op that others may not pass: one with other effects, or of another core.
@@ -97,10 +107,15 @@ private:
   void add(std::optional<Step> step) {
     if (!step)
       return close();
+    if (run.size() == Run::mostOps)
+      close();
     bool followsHeld = step->conflictsWith(held);
-    // A load after a store begins the next stage of the kernel, for which this one must not wait.
-    auto isStore = [](const Step &other) { return other.pipe == Pipe::MTE3; };
-    if (step->shape ? followsHeld : step->pipe == Pipe::MTE2 && llvm::any_of(held, isStore))
+    // After a store, a load or work on other tiles begins the next stage of the kernel, for which
+    // the store must not wait.
+    bool holdsStore =
+        llvm::any_of(held, [](const Step &other) { return other.pipe == Pipe::MTE3; });
+    if (step->shape ? followsHeld || (holdsStore && !step->takesTileFrom(run))
+                    : holdsStore && step->pipe == Pipe::MTE2)
       close();
     if (step->shape) {
       run.push_back(std::move(*step));

@@ -2,6 +2,7 @@
 
 #include "compiler/Dialect/AVE/AVE.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Transforms/VF/Dependences.h"
 #include "compiler/Transforms/VF/Outline.h"
 #include "compiler/Transforms/VF/Search.h"
@@ -85,12 +86,12 @@ LogicalResult rework(func::FuncOp kernel, SymbolTable &symbols, bool staysOpen,
     FailureOr<Outlined> read = readOutlined(call, function, flow);
     if (failed(read))
       return failure();
+    Code code = step(read->frame, read->code);
     SmallVector<ViewPair> inPlace;
-    if (!staysOpen)
-      inPlace = findInPlace(read->frame, read->code);
-    Code code = step(read->frame, std::move(read->code));
     if (staysOpen)
       placeBarriers(read->frame, code);
+    else
+      inPlace = findInPlace(read->frame, read->code, code);
     symbols.erase(function);
     outline(read->frame, code, call.getCallee(), staysOpen, call, symbols, inPlace);
     call.erase();
@@ -136,8 +137,11 @@ struct KernelPass : Base {
     SymbolTable symbols(module);
     if (failed(requireOneCallEach(module, symbols)))
       return this->signalPassFailure();
-    for (func::FuncOp kernel :
-         llvm::to_vector(llvm::make_filter_range(module.getOps<func::FuncOp>(), runsOnDevice))) {
+    SmallVector<func::FuncOp> kernels;
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
+      if (runsOnDevice(function) && !hivm::isVectorFunction(function))
+        kernels.push_back(function);
+    for (func::FuncOp kernel : kernels) {
       if (failed(runOnKernel(kernel, symbols)))
         return this->signalPassFailure();
       dropUnusedBuffers(kernel);
@@ -208,14 +212,14 @@ struct VfSchedule : KernelPass<impl::VfScheduleBase<VfSchedule>> {
 
 } // namespace
 
-void buildVfPipeline(OpPassManager &passes, const VfOptions &options, bool isThorough,
+void buildVfPipeline(OpPassManager &passes, const VfOptions &options, VfEffort effort,
                      raw_ostream *explain) {
-  auto search = std::make_shared<Search>(options, isThorough, explain);
+  auto search = std::make_shared<Search>(options, effort != VfEffort::Guess, explain);
   auto add = [&](auto pass) {
     pass->shared = search;
     passes.addPass(std::move(pass));
   };
-  if (options.fusion)
+  if (options.fusion && effort != VfEffort::Compact)
     add(std::make_unique<VfOrderOps>());
   add(std::make_unique<VfChooseVersions>());
   add(std::make_unique<VfLower>());
@@ -223,7 +227,7 @@ void buildVfPipeline(OpPassManager &passes, const VfOptions &options, bool isTho
     add(std::make_unique<VfMoveCode>());
     add(std::make_unique<VfFuseLoops>());
   }
-  if (options.fusion && isThorough)
+  if (options.fusion && effort == VfEffort::Full)
     add(std::make_unique<VfSplitLoops>());
   add(std::make_unique<VfSchedule>());
 }

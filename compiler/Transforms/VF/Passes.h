@@ -11,9 +11,14 @@ namespace foothill {
 #define GEN_PASS_REGISTRATION
 #include "compiler/Transforms/VF/Passes.h.inc"
 
-/// All the passes, for HIVM on buffers whose memory is not yet planned. Unless `isThorough`, they
-/// take their first guesses and price nothing.
-void buildVfPipeline(mlir::OpPassManager &passes, const VfOptions &options, bool isThorough = true,
-                     llvm::raw_ostream *explain = nullptr);
+enum class VfEffort : uint8_t {
+  Full,
+  Guess,  ///< Takes each pass's first guess, and prices nothing.
+  Compact ///< Neither moves ops nor splits loops, as both can take more of UB.
+};
+
+/// All the passes, for HIVM on buffers whose memory is not yet planned.
+void buildVfPipeline(mlir::OpPassManager &passes, const VfOptions &options,
+                     VfEffort effort = VfEffort::Full, llvm::raw_ostream *explain = nullptr);
 
 } // namespace foothill

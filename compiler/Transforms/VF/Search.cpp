@@ -100,6 +100,13 @@ Search::Price priceOf(const Target &target, const Frame &frame, const Code &code
 
 } // namespace
 
+std::string Search::objectTo(double error) const {
+  if (error <= options.errorBound)
+    return "";
+  return llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}", error,
+                       options.errorBound);
+}
+
 std::string keyOf(const Frame &frame, const Code &code) {
   KeyWriter writer(frame);
   writer.write(code);

@@ -18,6 +18,9 @@ struct Search {
   llvm::raw_ostream *explain = nullptr;
   const Target *target = nullptr;
 
+  /// Why a choice that adds this error is not allowed; empty if it is.
+  std::string objectTo(double error) const;
+
   // Kernels repeat themselves, and each pass prices what the one before it chose. By `keyOf`:
   struct Price {
     std::optional<uint64_t> cycles;

@@ -144,6 +144,15 @@ private:
     return isLanewise;
   }
 
+  /// One instruction takes the exponential of a difference.
+  void absorbDifference(Node &exponential) const {
+    const Node *difference = differences.lookup(exponential.operands[0].reg);
+    if (!difference || difference->operands[2] != exponential.operands[1])
+      return;
+    exponential.name = VFExpdifOp::getOperationName();
+    exponential.operands = difference->operands;
+  }
+
   /// Adds an instruction unless its result is at hand, and gives the register that holds it.
   Register add(Node node, Scope &scope, Code &result) {
     Register own = node.results[0];
@@ -153,6 +162,9 @@ private:
     }
     if (node.is<VFSelectOp>() && full.contains(node.operands[0].reg))
       return renaming.registers[own] = node.operands[1].reg;
+
+    if (node.is<VFExpOp>())
+      absorbDifference(node);
 
     auto &peers = scope.computed[node.operands.empty() ? none : node.operands[0].reg];
     for (const Node *peer : peers)
@@ -168,6 +180,8 @@ private:
     if (isUniform(node))
       uniform.insert(own);
     peers.push_back(&kept.emplace_back(node));
+    if (node.is<VFSubOp>() && frame.types[own].getElementType().isF32())
+      differences[own] = &kept.back();
     result.push_back(std::move(node));
     return own;
   }
@@ -176,6 +190,7 @@ private:
   Renaming renaming;
   SmallVector<const Node *> loops;
   DenseSet<Register> full, uniform;
+  DenseMap<Register, const Node *> differences; ///< Those of f32.
   std::deque<Node> kept;
 };
 

@@ -8,8 +8,8 @@ namespace foothill::vfir {
 /// Moves masks, constants, loads and arithmetic out of the loops in which they do not change.
 void hoistInvariants(const Frame &frame, Code &code);
 
-/// Computes each value once, drops masks that are full, and gives a load the register that was
-/// stored to its place or loaded from it.
+/// Computes each value once, drops masks that are full, joins a subtraction to its exponential, and
+/// gives a load the register that was stored to its place or loaded from it.
 void shareValues(Frame &frame, Code &code);
 
 /// Drops the stores that nothing can read, and the instructions and loops that no store needs.

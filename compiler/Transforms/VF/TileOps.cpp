@@ -13,11 +13,72 @@ namespace foothill::vfir {
 namespace {
 
 constexpr StringLiteral loopsAttrName = "foothill.vf_loops", treeAttrName = "foothill.vf_tree",
-                        lanesAttrName = "foothill.vf_lanes";
+                        lanesAttrName = "foothill.vf_lanes",
+                        reciprocalAttrName = "foothill.vf_reciprocal";
 
 bool isStrided(const TileOp::Operand &operand) {
   return !operand.scalar && !operand.hasAxis.empty() && operand.hasAxis.back() &&
          operand.view.dims.back().stride.constant() != 1;
+}
+
+bool isFilledByCube(Value memref) {
+  return llvm::any_of(memref.getUsers(), [](Operation *user) {
+    return isa<hivm::FixpipeOp>(user) ||
+           (isa<ViewLikeOpInterface>(user) && isFilledByCube(user->getResult(0)));
+  });
+}
+
+/// A buffer of the op in which a product of the cube core arrives, or null.
+Value productOf(const TileOp &op) {
+  for (const TileOp::Operand &operand : op.operands)
+    for (Value root : operand.view.roots)
+      if (isFilledByCube(root))
+        return root;
+  return nullptr;
+}
+
+/// Says where a run had better end, although more ops follow.
+class GrowingRun {
+public:
+  bool admit(const TileOp &op) {
+    // A call waits for all its operands, and so should not for a second product.
+    if (Value arrived = productOf(op)) {
+      if (product && product != arrived)
+        return false;
+      product = arrived;
+    }
+    if (llvm::any_of(op.operands, [&](const TileOp::Operand &operand) {
+          return !operand.scalar && llvm::any_of(reduced, [&](const View &result) {
+            return mayShareBuffer(result, operand.view);
+          });
+        })) {
+      if (++waits > mostWaits)
+        return false;
+      reduced.clear();
+    }
+    if (op.reduces)
+      reduced.push_back(op.destination().view);
+    return true;
+  }
+
+private:
+  /// Tiles stay in UB while a reduction ends, and no two buffers of one call share their bytes.
+  static constexpr unsigned mostWaits = 3;
+
+  Value product;
+  std::vector<View> reduced; ///< The results that no op has waited for.
+  unsigned waits = 0;
+};
+
+/// Whether the op divides many numbers by each of some sums, which one of the earlier ops left.
+bool dividesBySum(const TileOp &op, ArrayRef<TileOp> earlier) {
+  if (!op.hasSharedDivisor())
+    return false;
+  const View &divisor = op.operands[1].view;
+  for (const TileOp &writer : llvm::reverse(earlier))
+    if (Overlap overlap = overlapOf(divisor, writer.destination().view); overlap != Overlap::None)
+      return overlap == Overlap::Same && writer.reduces && writer.function == Function::Add;
+  return false;
 }
 
 /// Reads one op. Each step gives the reason why it must stay a tile op, if it finds one.
@@ -177,6 +238,11 @@ bool TileOp::sumsRows() const {
   return reducesRows() && function == Function::Add && isa<FloatType>(destination().view.element);
 }
 
+bool TileOp::hasSharedDivisor() const {
+  return function == Function::Div && !reduces && destination().view.element.isF32() &&
+         !operands[0].scalar && !operands[1].scalar && operands[1].hasAxis != destination().hasAxis;
+}
+
 bool TileOp::hasBits() const {
   return llvm::any_of(
       operands, [](const Operand &operand) { return !operand.scalar && operand.view.bits() == 1; });
@@ -237,6 +303,7 @@ Version TileOp::version() const {
   if (version.loops == Loops::Elements && (reduces || hasBits()))
     version.loops = Loops::Flat;
   version.isTree &= op->hasAttr(treeAttrName);
+  version.inverts = hasSharedDivisor() && op->hasAttr(reciprocalAttrName);
   if (auto lanes = op->getAttrOfType<IntegerAttr>(lanesAttrName))
     if (lanes.getValue().isPowerOf2() && lanes.getInt() >= vectorRegisterBytes / sizeof(int64_t))
       version.lanes = std::min(version.lanes, lanes.getInt());
@@ -247,9 +314,13 @@ void TileOp::setVersion(Version version) const {
   Builder builder(op);
   op->setAttr(loopsAttrName, builder.getStringAttr(nameOf(version.loops)));
   op->setAttr(lanesAttrName, builder.getI64IntegerAttr(version.lanes));
-  op->removeAttr(treeAttrName);
-  if (version.isTree)
-    op->setAttr(treeAttrName, builder.getUnitAttr());
+  auto mark = [&](StringRef name, bool isSet) {
+    op->removeAttr(name);
+    if (isSet)
+      op->setAttr(name, builder.getUnitAttr());
+  };
+  mark(treeAttrName, version.isTree);
+  mark(reciprocalAttrName, version.inverts);
 }
 
 std::optional<TileOp> readTileOp(Operation *op, ViewReader &views, const Target &target,
@@ -277,9 +348,13 @@ Run Run::read(ArrayRef<Operation *> ops, BufferFlow &flow, const Target &target,
   SmallVector<Operation *> users(ops);
   llvm::append_range(users, ignored);
   Run run;
-  for (Operation *op : ops)
-    for (TileOp::Operand &operand : run.ops.emplace_back(*readTileOp(op, views, target)).operands)
+  for (Operation *op : ops) {
+    TileOp tile = *readTileOp(op, views, target);
+    for (TileOp::Operand &operand : tile.operands)
       findPrivacy(operand.view, users);
+    tile.mayInvert = dividesBySum(tile, run.ops);
+    run.ops.push_back(std::move(tile));
+  }
   run.limits = std::move(views.limits);
   return run;
 }
@@ -287,18 +362,22 @@ Run Run::read(ArrayRef<Operation *> ops, BufferFlow &flow, const Target &target,
 std::vector<SmallVector<Operation *>> findRuns(func::FuncOp kernel, BufferFlow &flow,
                                                const Target &target) {
   std::vector<SmallVector<Operation *>> runs;
-  Operation *last = nullptr;
+  std::optional<GrowingRun> open;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isTransparent(op))
       return;
     ViewReader views(flow);
-    if (!readTileOp(op, views, target)) {
-      last = nullptr;
+    std::optional<TileOp> tile = readTileOp(op, views, target);
+    if (!tile) {
+      open.reset();
       return;
     }
-    if (!last || last->getBlock() != op->getBlock())
+    if (!open || runs.back().back()->getBlock() != op->getBlock() ||
+        runs.back().size() == Run::mostOps || !open->admit(*tile)) {
       runs.emplace_back();
-    runs.back().push_back(last = op);
+      open.emplace().admit(*tile);
+    }
+    runs.back().push_back(op);
   });
   return runs;
 }

@@ -19,6 +19,7 @@ struct Version {
   Loops loops = Loops::Flat;
   bool isTree = false; ///< Whether a sum of rows is added in pairs, or row by row.
   int64_t lanes = 0;
+  bool inverts = false; ///< Whether a division multiplies by its divisor's reciprocal.
 
   bool operator==(const Version &) const = default;
 };
@@ -36,12 +37,16 @@ struct TileOp {
   bool reduces;
   llvm::SmallVector<Extent, 4> extents; ///< Of the axes that are longer than 1.
   std::vector<Operand> operands;        ///< The sources, and then the destination.
+  /// Whether it divides by sums of its run. A reciprocal's rounding then only adds to their error.
+  bool mayInvert = false;
 
   const Operand &destination() const { return operands.back(); }
   /// Whether it folds rows into one, lane by lane.
   bool reducesRows() const { return reduces && destination().hasAxis.back(); }
   /// Whether it does, and the order matters to the result.
   bool sumsRows() const;
+  /// Whether it divides f32 by a broadcast.
+  bool hasSharedDivisor() const;
   bool hasBits() const;
   int64_t mostLanes() const;
   /// The same op with adjacent axes joined where every operand allows it.
@@ -62,6 +67,9 @@ bool isTransparent(mlir::Operation *op);
 
 /// Tile ops that become one function.
 struct Run {
+  /// Keeps the time to compile in proportion to the ops, at the cost of a rare launch.
+  static constexpr size_t mostOps = 256;
+
   std::vector<TileOp> ops;
   Limits limits;
 
@@ -71,7 +79,8 @@ struct Run {
   Frame makeFrame() const { return {ops.front().op->getLoc(), limits}; }
 };
 
-/// The tile ops with a form in registers that follow one another in the blocks of a kernel.
+/// The tile ops with a form in registers that follow one another in the blocks of a kernel, cut
+/// where a longer run would wait for the cube core or crowd UB.
 std::vector<llvm::SmallVector<mlir::Operation *>> findRuns(mlir::func::FuncOp kernel,
                                                            BufferFlow &flow, const Target &target);
 

@@ -34,6 +34,9 @@ double rowwiseErrorOf(const TileOp &sum, const Limits &limits, const Target &tar
   return std::ldexp(std::min(terms, most) - 1, -static_cast<int>(type.getFPMantissaWidth()));
 }
 
+/// One rounding, which is of up to four units where the reciprocal is subnormal.
+constexpr double reciprocalError = 4 * 0x1p-24;
+
 class Chooser {
 public:
   Chooser(Search &search, const Run &run)
@@ -50,6 +53,8 @@ public:
     }
     for (Family &family : families)
       listChoices(family);
+    dividesBySums = llvm::any_of(run.ops, std::mem_fn(&TileOp::mayInvert));
+    inverts = dividesBySums && reciprocalError <= search.options.errorBound;
   }
 
   std::pair<std::vector<Version>, uint64_t> choose(bool explains) {
@@ -84,9 +89,13 @@ public:
         if (size_t kept = std::exchange(family.chosen, choice); !leads())
           family.chosen = kept;
       if (family.rowwiseError > search.options.errorBound)
-        contest.drop(shapeOf(family) + " summed row by row",
-                     llvm::formatv("its error of up to {0:e1} exceeds the bound of {1:e1}",
-                                   family.rowwiseError, search.options.errorBound));
+        contest.drop(shapeOf(family) + " summed row by row", search.objectTo(family.rowwiseError));
+    }
+    if (inverts) {
+      inverts = false;
+      inverts = !leads();
+    } else if (dividesBySums) {
+      contest.drop("by reciprocals", search.objectTo(reciprocalError));
     }
     for (Lanes choice : {Lanes::OfFamily, Lanes::OfOp})
       if (Lanes kept = std::exchange(lanes, choice); !leads())
@@ -156,7 +165,8 @@ private:
         result[op - run.ops.data()] = {
             choice.loops == Loops::Elements && (op->reduces || op->hasBits()) ? Loops::Flat
                                                                               : choice.loops,
-            choice.isTree && op->sumsRows(), lanes == Lanes::OfOp ? op->mostLanes() : shared};
+            choice.isTree && op->sumsRows(), lanes == Lanes::OfOp ? op->mostLanes() : shared,
+            inverts && op->mayInvert};
     }
     return result;
   }
@@ -178,6 +188,8 @@ private:
     }
     if (lanes != Lanes::OfRun)
       parts.emplace_back(lanes == Lanes::OfOp ? "lanes by op" : "lanes by shape");
+    if (inverts)
+      parts.emplace_back("by reciprocals");
     return llvm::join(parts, ", ");
   }
 
@@ -187,6 +199,7 @@ private:
   Frame frame;
   SmallVector<Family> families;
   Lanes lanes = Lanes::OfRun;
+  bool dividesBySums = false, inverts = false;
 };
 
 } // namespace
