@@ -74,7 +74,7 @@ def main() -> int:
 
     offered = offered_names()
     with (options.corpus / "manifest.tsv").open() as manifest:
-        rows = csv.DictReader(manifest, delimiter="\t", quoting=csv.QUOTE_NONE)
+        rows = csv.DictReader(manifest, delimiter="\t")
         cases = [
             (row["case"], commands_of(row["run_flags"]))
             for row in rows
