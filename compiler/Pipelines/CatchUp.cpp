@@ -4,6 +4,7 @@
 #include "compiler/Transforms/Mix/Unplaced.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -16,6 +17,8 @@ constexpr StringLiteral toProducts = "hivm-normalize-matmul";
 constexpr StringLiteral toHandOffs = ",hivm-inline-fixpipe,hivm-insert-load-store-for-mix-cv";
 constexpr StringLiteral toBuffers = ",foothill-legalize{remarks=false},foothill-bufferize,"
                                     "hivm-infer-mem-scope,convert-to-hivm-op";
+constexpr StringLiteral toVectorOps = ",foothill-legalize{remarks=false},foothill-convert-generics,"
+                                      "foothill-generics-to-loops";
 
 bool givesTensor(Operation *op) {
   return llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
@@ -28,10 +31,12 @@ bool isProductOfTensors(Operation *op) {
 
 /// The passes that a function lacks before this one.
 std::string missingPasses(StringRef pass, func::FuncOp function) {
-  if (pass == "hivm-bind-sub-block" || pass == "tile-cube-vector-loop" ||
-      pass == "hivm-inject-block-sync")
+  bool wantsVectorOps = pass == "hivm-inject-block-sync";
+  if (wantsVectorOps || pass == "hivm-bind-sub-block" || pass == "tile-cube-vector-loop")
     return contains(function, givesTensor) && isMixedByKind(function)
-               ? (toProducts + toHandOffs + toBuffers).str()
+               ? (toProducts + toHandOffs + toBuffers +
+                  (wantsVectorOps ? toVectorOps : StringLiteral("")))
+                     .str()
                : "";
   bool wantsHandOffs = pass == "cv-pipelining";
   if (!(wantsHandOffs || pass == "hivm-inline-fixpipe" ||
@@ -54,7 +59,9 @@ struct CatchUp : PassInstrumentation {
     });
     auto copy = cast<func::FuncOp>(OpBuilder(op).clone(*op));
     auto passes = PassManager::on<func::FuncOp>(op->getContext());
-    bool isDone = succeeded(parsePassPipeline(missing, passes)) && succeeded(passes.run(copy));
+    passes.enableVerifier(false);
+    bool isDone = succeeded(parsePassPipeline(missing, passes)) && succeeded(passes.run(copy)) &&
+                  succeeded(verify(copy));
     if (isDone && copy.getFunctionType() != function.getFunctionType() &&
         !function.symbolKnownUseEmpty(op->getParentOp())) {
       isDone = false;

@@ -71,7 +71,9 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
   for (bool isVectorFunction : {false, true})
     if (name.empty() && choices.empty())
       choices = namesOf(module, [&](func::FuncOp function) {
-        return function.isPublic() && !hacc::hostFuncType(function) &&
+        bool isCallback = hacc::hostFuncType(function).value_or(hacc::HostFuncType::kEntry) !=
+                          hacc::HostFuncType::kEntry;
+        return function.isPublic() && !isCallback &&
                hivm::isVectorFunction(function) == isVectorFunction;
       });
   if (all.empty())

@@ -91,7 +91,9 @@ def main() -> int:
             if outcome != "succeeded":
                 print(f"{outcome}\t{case}\t{error[:160]}")
     share = 100 * tally["succeeded"] / max(tally.total(), 1)
-    print(f"{tally['succeeded']} of {tally.total()} succeed ({share:.1f}%), {tally['crashed']} crash")
+    print(
+        f"{tally['succeeded']} of {tally.total()} succeed ({share:.1f}%), {tally['crashed']} crash"
+    )
     return 0 if share >= 95 and not tally["crashed"] else 1
 
 

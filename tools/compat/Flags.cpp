@@ -63,7 +63,7 @@ constexpr IdleFlags idleFlags[] = {
     {"`foothill run --verify` evaluates a kernel on the host",
      "enable-cpu-runner enable-cpu-runner-before enable-cpu-runner-after"},
     {"--print-ir-after-all shows each step, and any step's IR can be compiled",
-     "save-temps print-pass-id inject-ir-from-file inject-ir-before inject-ir-after"},
+     "save-temps debug-only print-pass-id inject-ir-from-file inject-ir-before inject-ir-after"},
     {"the scheduler makes these choices, and its results are deterministic",
      "enable-multi-kernel enable-manage-host-resources enable-symbol-analysis enable-tuning-mode "
      "enable-deterministic-computing enable-ops-reorder enable-hfusion-count-buffer-dma-opt "
@@ -81,7 +81,7 @@ constexpr IdleFlags idleFlags[] = {
      "enable-lazy-loading set-cv-pipeline-mode partition-and-bind-sub-block enable-mixed-cv "
      "inline-quant-scale-in-fixpipe disable-tight-coupled-buffer enable-fast-div skip-scope "
      "enable-high-precision enable-dot-scaled-compile only-run-hivm-pipeline "
-     "enable-triton-ir-compile triton-metadata-output"},
+     "enable-op-interface-extensions enable-triton-ir-compile triton-metadata-output"},
     {"it steers the vendor's vectoriser",
      "vf-fusion-mode enable-vf-merge-level enable-auto-vectorize-v2 "
      "disable-hfusion-vectorize enable-vf-stack-limit enable-vf-operand-substitution "

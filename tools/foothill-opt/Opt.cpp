@@ -109,12 +109,24 @@ std::vector<std::string> loadPlugins(ArrayRef<char *> words) {
 struct OwnOptions {
   cl::opt<std::string> target{"target", cl::desc("A chip's name, or its TOML file")};
   cl::opt<std::string> entry{"entry", cl::desc("For --verify-each: the function to run")};
-  cl::list<std::string> arguments{"arg", cl::value_desc("I=VALUE"),
-                                  cl::desc("For --verify-each: as in `foothill run`")};
+  // As the widest entry of --help, this also keeps the longest pass's name clear of its text.
+  cl::list<std::string> arguments{
+      "arg", cl::value_desc("INDEX=FILE.npy|NUMBER|random[:SHAPE]|zeros[:SHAPE]"),
+      cl::desc("For --verify-each: as in `foothill run`")};
   cl::list<unsigned> grid{"grid", cl::value_desc("X,Y,Z"), cl::CommaSeparated,
                           cl::desc("For --verify-each: the blocks to launch")};
   cl::alias blocks{"blocks", cl::NotHidden, cl::desc("The same as --grid"), cl::aliasopt(grid)};
   cl::opt<uint64_t> seed{"seed", cl::desc("For --verify-each: the seed of random arguments")};
+  cl::opt<std::string> debugOnly{"debug-only", cl::ValueOptional,
+                                 cl::desc("No effect: the passes keep no log")};
+  cl::opt<bool> oldSpelling{"enable-hivmc-compatible-print",
+                            cl::desc("No effect: ops have one spelling")};
+
+  void noteIdle() const {
+    for (const cl::Option *option : std::array<const cl::Option *, 2>{&debugOnly, &oldSpelling})
+      if (option->getNumOccurrences() != 0)
+        noteNoEffect("--" + option->ArgStr, option->HelpStr.split(": ").second);
+  }
 
   PassVerifier::Settings verifierSettings() const {
     PassVerifier::Settings settings{entry, {arguments.begin(), arguments.end()}, {}, seed};
@@ -143,6 +155,7 @@ int run(ArrayRef<char *> given) {
       static_cast<int>(pointers.size()), pointers.data(),
       "Foothill's pass driver. If given, --verify-each also runs the IR after every pass.\n",
       job.registry);
+  options.noteIdle();
   job.config = MlirOptMainConfig::createFromCLOptions();
   if (job.config.shouldShowDialects()) {
     llvm::outs() << llvm::join(job.registry.getDialectNames(), "\n") << '\n';

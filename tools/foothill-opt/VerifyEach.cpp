@@ -147,10 +147,16 @@ std::unique_ptr<PassVerifier::Trial> PassVerifier::run(bool asWritten, std::stri
 
 /// From the pass that synchronises it on, the compiler no longer makes up for what a kernel lacks.
 std::unique_ptr<PassVerifier::Trial> PassVerifier::runAfterPass(std::string &cause) const {
-  if (last->asWritten || countSynchronization(module) > last->synchronization)
+  bool addsFlags = countSynchronization(module) > last->synchronization;
+  if (last->asWritten || addsFlags)
     if (std::unique_ptr<Trial> trial = run(/*asWritten=*/true, cause))
       return trial;
-  return run(/*asWritten=*/false, cause);
+  std::string obstacle = cause;
+  std::unique_ptr<Trial> trial = run(/*asWritten=*/false, cause);
+  if (trial && addsFlags)
+    llvm::errs() << "warning: --verify-each cannot tell whether flags are missing, as the IR does "
+                 << "not run as written: " << obstacle << '\n';
+  return trial;
 }
 
 std::optional<std::string> PassVerifier::changedValue(const Trial &trial) const {

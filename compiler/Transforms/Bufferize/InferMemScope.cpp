@@ -46,6 +46,15 @@ bool isScalarVariable(Value buffer) {
          llvm::all_of(buffer.getUsers(), llvm::IsaPred<memref::LoadOp, memref::StoreOp>);
 }
 
+/// Whether a plain load or store, as one between two tensors may, has both its ends in UB.
+bool staysInUB(Operation *op) {
+  auto store = dyn_cast<hivm::StoreOp>(op);
+  return (store ? !store.isAtomic() : isa<hivm::LoadOp>(op) && !op->hasAttr("pad_mode")) &&
+         op->getNumOperands() == 2 && llvm::all_of(op->getOperandTypes(), [](Type type) {
+           return hivm::hasSpace(type) && hivm::spaceOf(type) == Space::UB;
+         });
+}
+
 /// The memrefs of a function, in groups that are in one memory.
 class Groups {
 public:
@@ -160,6 +169,9 @@ struct InferMemScope : impl::InferMemScopeBase<InferMemScope> {
       if (isa<memref::MemorySpaceCastOp>(op) &&
           op->getOperand(0).getType() == op->getResult(0).getType()) {
         op->replaceAllUsesWith(op->getOperands());
+        op->erase();
+      } else if (staysInUB(op)) {
+        OpBuilder(op).create<hivm::CopyOp>(op->getLoc(), op->getOperand(0), op->getOperand(1));
         op->erase();
       } else if (isa<func::ReturnOp>(op)) {
         function.setType(FunctionType::get(op->getContext(), function.front().getArgumentTypes(),

@@ -68,13 +68,7 @@ struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
         contains(function, llvm::IsaPred<hivm::SyncBlockSetOp, hivm::SyncBlockOp, hivm::SetFlagOp,
                                          hivm::SetAtomicOp>))
       return;
-    IRRewriter rewriter(&getContext());
-    WalkResult generalized = function.walk([&](Operation *op) -> WalkResult {
-      bool isSimple =
-          isa<hivm::ElementwiseOpInterface, hivm::VBrcOp, hivm::VReduceOp, hivm::VArangeOp>(op);
-      return isSimple && coreOf(op) == CoreKind::Vector ? generalize(op, rewriter) : success();
-    });
-    if (generalized.wasInterrupted())
+    if (failed(generalizeVectorWork(function)))
       return signalPassFailure();
     SmallVector<linalg::LinalgOp> makers;
     function.walk([&](linalg::LinalgOp op) { makers.push_back(op); });
@@ -89,4 +83,15 @@ struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
 };
 
 } // namespace
+
+LogicalResult generalizeVectorWork(Operation *scope) {
+  IRRewriter rewriter(scope->getContext());
+  WalkResult generalized = scope->walk([&](Operation *op) -> WalkResult {
+    bool isSimple =
+        isa<hivm::ElementwiseOpInterface, hivm::VBrcOp, hivm::VReduceOp, hivm::VArangeOp>(op);
+    return isSimple && coreOf(op) == CoreKind::Vector ? generalize(op, rewriter) : success();
+  });
+  return failure(generalized.wasInterrupted());
+}
+
 } // namespace foothill

@@ -42,7 +42,7 @@ LogicalResult handToVector(hivm::FixpipeOp fixpipe) {
   ArrayRef<int64_t> shape = cast<ShapedType>(tensor.getType()).getShape();
   if (ShapedType::isDynamicShape(shape))
     shape = cast<ShapedType>(rootOf(fixpipe.getSrc()).getType()).getShape();
-  if (ShapedType::isDynamicShape(shape) || isa<TensorType>(fixpipe.getSrc().getType()))
+  if (ShapedType::isDynamicShape(shape))
     return fixpipe.emitOpError("needs a source of static size in L0C");
   Value workspace = allocateWorkspace(b, shape, tensor);
   SmallVector<Value> operands = fixpipe->getOperands();

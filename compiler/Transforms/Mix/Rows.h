@@ -10,6 +10,9 @@ namespace foothill {
 /// allocations that it is tied to.
 using RowSplit = llvm::MapVector<mlir::Value, int64_t>;
 
+/// Writes simple vector ops as the generics that `findRowSplit` understands.
+mlir::LogicalResult generalizeVectorWork(mlir::Operation *scope);
+
 /// Nothing unless every effect of the vector core in `scope` is a store of rows that can be dealt
 /// out evenly, and that are computed there.
 std::optional<RowSplit> findRowSplit(mlir::Operation *scope, int64_t parts);

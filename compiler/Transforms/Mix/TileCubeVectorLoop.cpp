@@ -61,12 +61,19 @@ scf::ForOp repeat(const Stretch &stretch, int64_t times) {
   return loop;
 }
 
+/// Whether a product leaves an extent to be taken from its operands.
+bool hasPlaceholders(hivm::MmadL1Op mmad) {
+  return !mmad->hasAttr("already_set_real_mkn") &&
+         (isConstantIntValue(mmad.getRealM(), 0) || isConstantIntValue(mmad.getRealK(), 0) ||
+          isConstantIntValue(mmad.getRealN(), 0));
+}
+
 /// From the allocation of an accumulator to its one fixpipe, if only products lie between.
 std::optional<Stretch> lifeOf(memref::AllocOp accumulator) {
   auto isObstacle = [&](Operation *op) {
     if (auto mmad = dyn_cast<hivm::MmadL1Op>(op))
       return mmad.getC() != accumulator || mmad.getA().getType().getRank() != 2 ||
-             !mmad->hasAttr("already_set_real_mkn");
+             hasPlaceholders(mmad);
     if (isa<hivm::ND2NZOp, hivm::LoadOp, hivm::VBrcOp>(op))
       return coreOf(op) != CoreKind::Cube;
     return !isa<scf::ForOp, scf::IfOp, memref::AllocOp, memref::LoadOp>(op) &&
@@ -236,6 +243,8 @@ struct TileCubeVectorLoop : impl::TileCubeVectorLoopBase<TileCubeVectorLoop> {
   }
 
   void tileVectorWork() {
+    if (vectorBands > 1 && failed(generalizeVectorWork(getOperation())))
+      return signalPassFailure();
     SmallVector<Stretch> stretches;
     getOperation().walk([&](Block *block) { stretches.append(vectorStretches(*block)); });
     for (const Stretch &stretch : stretches) {

@@ -1,9 +1,11 @@
 #include "compiler/Transforms/Mix/Unplaced.h"
 
 #include "compiler/Dialect/Annotation/Annotation.h"
+#include "compiler/Dialect/Scope/Scope.h"
 #include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
@@ -35,6 +37,9 @@ static std::optional<CoreKind> namedCore(Operation *op) {
 }
 
 std::optional<CoreKind> coreOfWork(Operation *op) {
+  // It only names a buffer, which one core may fill for the other.
+  if (isa<bufferization::ToTensorOp>(op))
+    return std::nullopt;
   bool isPlaced =
       llvm::any_of(op->getOperandTypes(), [](Type type) { return isOnChip(hivm::spaceOf(type)); });
   bool isUnplaced = llvm::any_of(op->getOperandTypes(), [](Type type) {
@@ -83,6 +88,33 @@ static bool standsForMemory(Value tensor) {
   return isa<bufferization::ToTensorOp>(maker);
 }
 
+/// Whether a tensor reaches nothing but the function's results and ops that are leaving.
+static bool isOnlyReturned(Value tensor, const DenseSet<Operation *> &leaving) {
+  SetVector<Value> reached;
+  reached.insert(tensor);
+  for (size_t index = 0; index < reached.size(); ++index)
+    for (OpOperand &use : reached[index].getUses()) {
+      Operation *user = use.getOwner(), *parent = user->getParentOp();
+      if (leaving.contains(user) || isa<func::ReturnOp, annotation::MarkOp>(user))
+        continue;
+      if (auto loop = dyn_cast<scf::ForOp>(user)) {
+        reached.insert(loop.getTiedLoopRegionIterArg(&use));
+        reached.insert(loop.getTiedLoopResult(&use));
+      } else if (isa<scf::ForOp, scf::IfOp, scope::ScopeOp>(parent) &&
+                 user->hasTrait<OpTrait::IsTerminator>()) {
+        reached.insert(parent->getResult(use.getOperandNumber()));
+        if (auto around = dyn_cast<scf::ForOp>(parent))
+          reached.insert(around.getRegionIterArg(use.getOperandNumber()));
+      } else if (isa_and_present<tensor::TensorDialect>(user->getDialect()) &&
+                 user->getNumResults() == 1 && isa<TensorType>(user->getResult(0).getType())) {
+        reached.insert(user->getResult(0));
+      } else {
+        return false;
+      }
+    }
+  return true;
+}
+
 void handOverTensors(Operation *half, ArrayRef<Operation *> foreign) {
   DenseSet<Operation *> leaving(foreign.begin(), foreign.end());
   half->walk([&](DestinationStyleOpInterface op) {
@@ -97,8 +129,9 @@ void handOverTensors(Operation *half, ArrayRef<Operation *> foreign) {
         continue;
       }
       // The other half gives the kernel this result.
+      bool isIdle = isHandedOver || isOnlyReturned(result, leaving);
       result.replaceUsesWithIf(destination, [&](OpOperand &use) {
-        return isHandedOver || isa<func::ReturnOp, annotation::MarkOp>(use.getOwner());
+        return isIdle || isa<func::ReturnOp, annotation::MarkOp>(use.getOwner());
       });
     }
   });

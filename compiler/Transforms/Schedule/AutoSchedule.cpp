@@ -100,13 +100,19 @@ struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
     }
     auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
     llvm::erase_if(functions, [](func::FuncOp function) { return function.isExternal(); });
-    if (functions.size() > 1)
+    if (llvm::any_of(functions, hacc::isEntry))
       llvm::erase_if(functions, std::not_fn(hacc::isEntry));
-    if (functions.size() != 1) {
-      emitError(getOperation().getLoc(), "exactly one function must be marked hacc.entry");
+    else if (functions.size() > 1)
+      llvm::erase_if(functions, [](func::FuncOp function) { return !function.isPublic(); });
+    if (functions.empty()) {
+      emitError(getOperation().getLoc(), "there is no public function, and none marked hacc.entry");
       return signalPassFailure();
     }
-    func::FuncOp entry = functions.front();
+    for (func::FuncOp entry : functions)
+      scheduleEntry(entry);
+  }
+
+  void scheduleEntry(func::FuncOp entry) {
     hacc::setEntry(entry);
     // Whatever a graph keeps in memrefs lives in GM.
     AttrTypeReplacer toGlobal;

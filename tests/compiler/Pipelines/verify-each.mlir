@@ -12,6 +12,11 @@
 // CHECK: verify-each.mlir:{{[0-9]+}}
 // CHECK-NOT: error: pass
 
+// The target has no tanh, so only the compiler can finish this kernel, and it would add flags.
+// RUN: sed s/hir.vexp/hir.vtanh/ %s | foothill-opt -hivm-plan-memory -hivm-inject-sync \
+// RUN:   --verify-each --arg 2=1 -o %t 2>&1 | FileCheck %s --check-prefix=UNSURE
+// UNSURE: warning: --verify-each cannot tell whether flags are missing
+
 // RUN: foothill-opt %s -cse --verify-each --entry absent 2>&1 | FileCheck %s --check-prefix=IDLE
 // IDLE: warning: --verify-each checks no values, as the input does not run: there is no function
 // RUN: not foothill-opt %s -cse --verify-each --arg 7=1
@@ -29,7 +34,7 @@ func.func @kernel(%x: !gm, %y: !gm, %steps: index) {
     hivm.hir.load ins(%x : !gm) outs(%b : !ub)
     hivm.hir.vabs ins(%b : !ub) outs(%b : !ub)
   }
-  hivm.hir.vtanh ins(%a : !ub) outs(%a : !ub)
+  hivm.hir.vexp ins(%a : !ub) outs(%a : !ub)
   hivm.hir.store ins(%a : !ub) outs(%y : !gm)
   return
 }

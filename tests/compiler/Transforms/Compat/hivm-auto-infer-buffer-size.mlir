@@ -1,6 +1,5 @@
 // RUN: bishengir-opt %s -hivm-auto-infer-buffer-size -o %t && FileCheck %s < %t
-// RUN: not foothill run %s
-// RUN: foothill run %t --verify --arg 0=random:64
+// RUN: same-values %s %t --arg 0=random:64
 
 !gmNxf16 = memref<?xf16, #hivm.address_space<gm>>
 !gmNxf32 = memref<?xf32, #hivm.address_space<gm>>
@@ -8,7 +7,7 @@
 !ubNxf32 = memref<?xf32, #hivm.address_space<ub>>
 !ubNxi8 = memref<?xi8, #hivm.address_space<ub>>
 
-// Without its mark, the second buffer has no bound.
+// The second buffer has as many elements as the first, each twice as wide.
 // CHECK: %[[WIDE:.*]] = memref.alloc(%{{.*}}) : memref<?xf32
 // CHECK-NEXT: annotation.mark %[[WIDE]] {buffer_size_in_byte = 256 : i64}
 func.func @dynamic(%x: !gmNxf16, %y: !gmNxf32) {

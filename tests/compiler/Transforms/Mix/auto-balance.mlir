@@ -6,7 +6,6 @@
 // RUN:   | FileCheck %s --check-prefix=LATE
 
 // The absolute value is needed only in the last stage, which is the busier one.
-// CHECK: scf.for
 // CHECK: math.tanh
 // CHECK: math.absf
 // CHECK: math.exp

@@ -14,28 +14,28 @@
 // Each of these passes works alone on a product of tensors, as the vendor's does.
 // CHECK: hivm.hir.fixpipe {{.*}}NORMAL_RELU
 // ROUTED: memref_ext.alloc_workspace
-// PIPELINED: foothill.unrolled
+// PIPELINED-COUNT-4: hivm.hir.fixpipe
 // HALVED: hivm.hir.get_sub_block_idx
 // ORDERED: hivm.hir.sync_block_set
-// BANDED: hivm.hir.fixpipe {{.*}} memref<16x32xf32
-func.func @kernel(%x: memref<32x32xf16>, %y: memref<32x32xf32>) attributes {hacc.entry} {
+// BANDED: hivm.hir.fixpipe {{.*}} memref<32x64xf32
+func.func @kernel(%x: memref<64x64xf16>, %y: memref<64x64xf32>) attributes {hacc.entry} {
   %true = arith.constant true
   %c0 = arith.constant 0 : index
-  %c8 = arith.constant 8 : index
-  %c32 = arith.constant 32 : index
-  %empty = tensor.empty() : tensor<32x32xf32>
-  scf.for %i = %c0 to %c32 step %c8 {
-    %buffer = memref.alloc() : memref<32x32xf16>
-    hivm.hir.load ins(%x : memref<32x32xf16>) outs(%buffer : memref<32x32xf16>)
-    %a = bufferization.to_tensor %buffer restrict writable : memref<32x32xf16>
-    %0 = hivm.hir.mmadL1 ins(%a, %a, %true, %c32, %c32, %c32
-        : tensor<32x32xf16>, tensor<32x32xf16>, i1, index, index, index)
-            outs(%empty : tensor<32x32xf32>) -> tensor<32x32xf32>
-    %1 = hivm.hir.vrelu ins(%0 :     %0 = hivm.hir.mmadL1 ins(%a, %a, %true, %c32, %c32, %c32)
-        outs(%empty : tensor<32x32xf32>) -> tensor<32x32xf32>
-    %2 = hivm.hir.vexp ins(%1 : tensor<32x32xf32>)
-        outs(%empty : tensor<32x32xf32>) -> tensor<32x32xf32>
-    hivm.hir.store ins(%2 : tensor<32x32xf32>) outs(%y : memref<32x32xf32>)
+  %c16 = arith.constant 16 : index
+  %c64 = arith.constant 64 : index
+  %empty = tensor.empty() : tensor<64x64xf32>
+  scf.for %i = %c0 to %c64 step %c16 {
+    %buffer = memref.alloc() : memref<64x64xf16>
+    hivm.hir.load ins(%x : memref<64x64xf16>) outs(%buffer : memref<64x64xf16>)
+    %a = bufferization.to_tensor %buffer restrict writable : memref<64x64xf16>
+    %0 = hivm.hir.mmadL1 ins(%a, %a, %true, %c64, %c64, %c64
+        : tensor<64x64xf16>, tensor<64x64xf16>, i1, index, index, index)
+            outs(%empty : tensor<64x64xf32>) -> tensor<64x64xf32>
+    %1 = hivm.hir.vrelu ins(%0 : tensor<64x64xf32>)
+        outs(%empty : tensor<64x64xf32>) -> tensor<64x64xf32>
+    %2 = hivm.hir.vexp ins(%1 : tensor<64x64xf32>)
+        outs(%empty : tensor<64x64xf32>) -> tensor<64x64xf32>
+    hivm.hir.store ins(%2 : tensor<64x64xf32>) outs(%y : memref<64x64xf32>)
   }
   return
 }
