@@ -1,7 +1,7 @@
 """Prints the processor time, in ms, of one launch of an example kernel at its workload's size.
 
-With TRITON_INTERPRET=1 it is Triton's interpreter that runs it, and otherwise the simulator, checked
-and timed. Both have first run the kernel at a small size, which compiles it.
+With TRITON_INTERPRET=1 it is Triton's interpreter that runs it, and otherwise the simulator,
+checked and timed. Both have first run the kernel at a small size, which compiles it.
 """
 
 import os

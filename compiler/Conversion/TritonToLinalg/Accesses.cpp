@@ -29,13 +29,20 @@ public:
       return cast(scalar, type);
     }
     bool fills = other && isUniform(other);
-    Value tile = allocate(mask, fills ? cast(scalarOf(b, other), stored) : Value(), pieces);
-    pieces.forEach(b, [&](const Piece &piece) {
-      if (pieces.areSingleElements())
-        b.create<memref::StoreOp>(loadElement(piece), tile, indicesOf(piece));
-      else
-        b.create<memref::CopyOp>(piece.memory, partOf(tile, piece));
-    });
+    Value tile = allocate(), padding = fills ? cast(scalarOf(b, other), stored) : Value();
+    scf::IfOp ifShort = mask ? pad(tile, padding, pieces) : nullptr;
+    if (ifShort && op->getParentOfType<LoopLikeOpInterface>()) {
+      // A copy after the branch would always wait for the vector pipe, and so never run ahead.
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPoint(ifShort.thenYield());
+      copyInto(tile, pieces);
+      b.createBlock(&ifShort.getElseRegion());
+      Pieces whole = cut(nullptr, false);
+      copyInto(tile, whole);
+      b.create<scf::YieldOp>();
+    } else {
+      copyInto(tile, pieces);
+    }
     Value result = finish(tile);
     return other && !fills ? b.create<arith::SelectOp>(mask, result, other) : result;
   }
@@ -55,7 +62,9 @@ public:
   Value atomically(ValueRange operands, Value mask,
                    function_ref<Operation *(TypeRange, ValueRange, Value)> build) {
     Pieces pieces = cut(mask, true);
-    Value old = op->use_empty() ? Value() : allocate(mask, nullptr, pieces);
+    Value old = op->use_empty() ? Value() : allocate();
+    if (old && mask)
+      pad(old, nullptr, pieces);
     pieces.forEach(b, [&](const Piece &piece) {
       Values slices =
           llvm::map_to_vector(operands, [&](Value v) { return sliceOf(v, piece, pieces); });
@@ -132,19 +141,32 @@ private:
                                    b.create<arith::ConstantOp>(b.getZeroAttr(value.getType())));
   }
 
-  /// A buffer for the tile. What the mask leaves out holds `other`, or zero as on Ascend.
-  Value allocate(Value mask, Value other, Pieces &pieces) {
+  Value allocate() {
     ArrayRef<int64_t> shape = tt::shapeOf(type);
-    Value tile = b.create<memref::AllocOp>(
+    return b.create<memref::AllocOp>(
         MemRefType::get(shape.empty() ? ArrayRef<int64_t>{1} : shape, stored));
-    if (!mask)
-      return tile;
+  }
+
+  /// What the mask leaves out holds `other`, or zero as on Ascend. Gives the branch that spares
+  /// whole tiles the fill, if there can be one.
+  scf::IfOp pad(Value tile, Value other, Pieces &pieces) {
     OpBuilder::InsertionGuard guard(b);
-    if (Value isShort = pieces.leavesSomeOut(b))
-      b.setInsertionPointToStart(
-          b.create<scf::IfOp>(isShort, /*withElseRegion=*/false).thenBlock());
+    scf::IfOp ifShort;
+    if (Value isShort = pieces.leavesSomeOut(b)) {
+      ifShort = b.create<scf::IfOp>(isShort, /*withElseRegion=*/false);
+      b.setInsertionPointToStart(ifShort.thenBlock());
+    }
     b.create<linalg::FillOp>(other ? other : arrays::constant(b, stored, 0), tile);
-    return tile;
+    return ifShort;
+  }
+
+  void copyInto(Value tile, Pieces &pieces) {
+    pieces.forEach(b, [&](const Piece &piece) {
+      if (pieces.areSingleElements())
+        b.create<memref::StoreOp>(loadElement(piece), tile, indicesOf(piece));
+      else
+        b.create<memref::CopyOp>(piece.memory, partOf(tile, piece));
+    });
   }
 
   Value finish(Value tile) {

@@ -36,6 +36,14 @@ Value constantFilledBy(Operation *op) {
   return scalar && matchPattern(scalar, m_Constant()) ? scalar : Value();
 }
 
+/// Whether something ahead of `op` in its block uses a view, or a view of that.
+bool isUsedBefore(Operation *view, Operation *op) {
+  return llvm::any_of(view->getUsers(), [&](Operation *user) {
+    Operation *inBlock = op->getBlock()->findAncestorOpInBlock(*user);
+    return inBlock ? inBlock->isBeforeInBlock(op) : isUsedBefore(user, op);
+  });
+}
+
 /// DMA writes whole blocks, so the end of a short row must be told to keep the buffer's fill. This
 /// is how Triton writes a masked load.
 void padLikeFill(hivm::LoadOp load, const Target &target, bool padsLeft = false) {
@@ -51,7 +59,10 @@ void padLikeFill(hivm::LoadOp load, const Target &target, bool padsLeft = false)
   Operation *fill = nullptr;
   for (Operation *user : whole->getUsers()) {
     Operation *inBlock = load->getBlock()->findAncestorOpInBlock(*user);
-    if (!inBlock || (user != part && inBlock->isBeforeInBlock(load) && std::exchange(fill, user)))
+    // What happens outside the block cannot come between a fill and the load, except by a view.
+    bool lendsView = llvm::any_of(user->getResultTypes(), llvm::IsaPred<MemRefType>);
+    if (user != part && (inBlock ? inBlock->isBeforeInBlock(load) && std::exchange(fill, user)
+                                 : lendsView && isUsedBefore(user, load)))
       return;
   }
   Value value = fill && part->hasOneUse() ? constantFilledBy(fill) : Value();

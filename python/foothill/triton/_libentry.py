@@ -1,4 +1,4 @@
-"""Triton-Ascend's `triton.runtime.libentry`. Its caches save launch overhead, and are not needed."""
+"""Triton-Ascend's `triton.runtime.libentry`. Its caches of launches are not needed here."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
