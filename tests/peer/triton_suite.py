@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("files", nargs="*", help="default: all of them")
     parser.add_argument("--cases", type=int, help="at most this many, evenly spread, of each test")
     parser.add_argument("--seconds", type=int, default=600, help="processor time for each file")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     foothill.triton.activate()
     # It hashes all of Triton, which each process would otherwise do again.
     triton_key()
