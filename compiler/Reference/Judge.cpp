@@ -20,6 +20,8 @@ constexpr double leastPatience = 12, mostPatience = 192, patientWork = 3e10;
 constexpr unsigned mostSamples = 768;
 constexpr unsigned garbageRuns = 3;
 constexpr unsigned longestRunSeconds = 3600;
+/// Far fewer than any host manages.
+constexpr double leastStepsPerSecond = 1e7;
 constexpr char outOfMemory[] = "out of memory";
 
 /// Roughly how many scalar steps one evaluation takes. What is not known is taken to be as long as
@@ -50,11 +52,20 @@ double estimateWork(ModuleOp module, const Harness &harness, const SimulatedRun 
   return work;
 }
 
+/// The compiler drops a loop that does nothing, so the simulator may end where the input does not.
+unsigned secondsForFirstRun(ModuleOp module, double work, const SimulatedRun &run) {
+  bool mayNotEnd = module->walk([](Operation *op) -> WalkResult {
+    return success(!isa<scf::WhileOp>(op) && op->getNumSuccessors() == 0);
+  }).wasInterrupted();
+  double seconds = 1 + run.mostSeconds / 4.0 + work / leastStepsPerSecond;
+  return mayNotEnd ? unsigned(seconds) : longestRunSeconds;
+}
+
 class Verifier {
 public:
   Verifier(ModuleOp module, const SimulatedRun &run, Harness harness)
       : module(module), run(run), harness(std::move(harness)),
-        work(estimateWork(module, this->harness, run)) {}
+        work(estimateWork(module, this->harness, run)), secondsPerRun(secondsForFirstRun(module, work, run)) {}
 
   FailureOr<Verdict> judge();
 
@@ -76,7 +87,7 @@ private:
   Harness harness;
   double work;
   Pages stop{sizeof(Stop), Pages::Sharing::WithChildren};
-  unsigned secondsPerRun = longestRunSeconds;
+  unsigned secondsPerRun;
   std::vector<Comparison> comparisons;
   Verdict verdict;
 };
@@ -197,6 +208,8 @@ FailureOr<Verdict> Verifier::judge() {
   Outputs expected, other;
   auto start = std::chrono::steady_clock::now();
   if (std::optional<std::string> fault = evaluate(*plain, expected, 0, 0)) {
+    if (*fault == strsignal(SIGXCPU))
+      return refuse("it has not ended after " + std::to_string(secondsPerRun) + " s. If no loop is endless, raise --verify-seconds");
     if (!stop.data() || reinterpret_cast<Stop *>(stop.data())->cause != Stop::OtherShape)
       return refuse(*fault);
     return Verdict{false, INFINITY, *fault, verdict.reference};

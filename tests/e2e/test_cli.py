@@ -243,3 +243,19 @@ def test_a_shown_target_can_be_used_as_a_file(foothill):
 def test_verify_gives_no_verdict_when_it_runs_out_of_time(foothill, examples):
     outcome = foothill.run(examples / "softmax.mlir", "--verify", "--verify-seconds", 0)
     assert outcome.status == 2 and "--verify-seconds" in outcome.stderr
+
+
+def test_verify_ends_where_the_input_does_not(foothill):
+    idle = """
+    func.func @idle(%again: i1, %x: tensor<8xf32>) -> tensor<8xf32> {
+      %y = scf.while (%a = %x) : (tensor<8xf32>) -> tensor<8xf32> {
+        scf.condition(%again) %a : tensor<8xf32>
+      } do {
+      ^bb0(%a: tensor<8xf32>):
+        scf.yield %a : tensor<8xf32>
+      }
+      return %y : tensor<8xf32>
+    }"""
+    foothill.run(idle, "--verify", args=["false"]).assert_clean()
+    outcome = foothill.run(idle, "--verify", "--verify-seconds", 0, args=["true"])
+    assert outcome.status == 2 and "end" in outcome.stderr
