@@ -54,9 +54,11 @@ double estimateWork(ModuleOp module, const Harness &harness, const SimulatedRun 
 
 /// The compiler drops a loop that does nothing, so the simulator may end where the input does not.
 unsigned secondsForFirstRun(ModuleOp module, double work, const SimulatedRun &run) {
-  bool mayNotEnd = module->walk([](Operation *op) -> WalkResult {
-    return success(!isa<scf::WhileOp>(op) && op->getNumSuccessors() == 0);
-  }).wasInterrupted();
+  bool mayNotEnd = module
+                       ->walk([](Operation *op) -> WalkResult {
+                         return success(!isa<scf::WhileOp>(op) && op->getNumSuccessors() == 0);
+                       })
+                       .wasInterrupted();
   double seconds = 1 + run.mostSeconds / 4.0 + work / leastStepsPerSecond;
   return mayNotEnd ? unsigned(seconds) : longestRunSeconds;
 }
@@ -65,7 +67,8 @@ class Verifier {
 public:
   Verifier(ModuleOp module, const SimulatedRun &run, Harness harness)
       : module(module), run(run), harness(std::move(harness)),
-        work(estimateWork(module, this->harness, run)), secondsPerRun(secondsForFirstRun(module, work, run)) {}
+        work(estimateWork(module, this->harness, run)),
+        secondsPerRun(secondsForFirstRun(module, work, run)) {}
 
   FailureOr<Verdict> judge();
 
@@ -209,7 +212,8 @@ FailureOr<Verdict> Verifier::judge() {
   auto start = std::chrono::steady_clock::now();
   if (std::optional<std::string> fault = evaluate(*plain, expected, 0, 0)) {
     if (*fault == strsignal(SIGXCPU))
-      return refuse("it has not ended after " + std::to_string(secondsPerRun) + " s. If no loop is endless, raise --verify-seconds");
+      return refuse("it has not ended after " + std::to_string(secondsPerRun) +
+                    " s. If no loop is endless, raise --verify-seconds");
     if (!stop.data() || reinterpret_cast<Stop *>(stop.data())->cause != Stop::OtherShape)
       return refuse(*fault);
     return Verdict{false, INFINITY, *fault, verdict.reference};
