@@ -20,8 +20,8 @@ struct Attempt {
 /// The search over tiles saw the guesses fit, so for a graph those are the last that are needed.
 constexpr Attempt attempts[] = {
     {VfEffort::Full, true, false, ""},
-    {VfEffort::Compact, true, true, "ops keep their order, as UB would overflow otherwise\n"},
     {VfEffort::Guess, true, false, "loops are first guesses, as the fastest would overflow UB\n"},
+    {VfEffort::Compact, true, true, "functions are short, as UB would overflow otherwise\n"},
     {VfEffort::Full, false, true, ""}};
 
 class VectorsAndMemory : public PassWrapper<VectorsAndMemory, OperationPass<ModuleOp>> {

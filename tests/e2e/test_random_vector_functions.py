@@ -13,7 +13,9 @@ class Writer:
     def __init__(self, seed):
         self.random = rng = random.Random(seed)
         shape = [rng.choice([2, 3, 8, 17, 70]), rng.choice([5, 8, 64, 100, 128, 200, 330])]
-        shape = rng.choice([shape, shape, [2, min(shape[0], 17), shape[1]], [shape[0] * shape[1] // 4]])
+        shape = rng.choice(
+            [shape, shape, [2, min(shape[0], 17), shape[1]], [shape[0] * shape[1] // 4]]
+        )
         self.sizes = []
         for axis, size in enumerate(shape):
             if rng.random() < 0.3:
@@ -25,7 +27,9 @@ class Writer:
         self.inputs = [self.kernel.load(self.shape, self.element) for _ in range(2)]
         self.tiles = list(self.inputs)
         for _ in range(rng.randint(2, 10)):
-            step = rng.choice([self.binary] * 4 + [self.reduce] * 2 + [self.select, self.cast, self.move])
+            step = rng.choice(
+                [self.binary] * 4 + [self.reduce] * 2 + [self.select, self.cast, self.move]
+            )
             self.tiles.append(step())
         for tile in dict.fromkeys([self.tiles[-1], self.pick()]):
             # A transfer takes no stride on the last axis.
@@ -62,7 +66,9 @@ class Writer:
 
     def cast(self):
         other = {"f32": "f16", "i32": "i16", "i16": "i32"}[self.element]
-        return self.kernel.op("vcast", self.kernel.op("vcast", self.pick(), element=other), element=self.element)
+        return self.kernel.op(
+            "vcast", self.kernel.op("vcast", self.pick(), element=other), element=self.element
+        )
 
     def move(self):
         source = self.pick()
@@ -75,6 +81,14 @@ class Writer:
 def test_random_tile_ops_verify(foothill, seed):
     writer = Writer(seed)
     flags = [[], [], [], ["--vf-unroll=3"], ["--vf-fusion=off"]][seed % 5]
-    outcome = foothill.run(writer.kernel.text(), "--verify", "--explain", "--threads=1", *flags, args=writer.sizes, outputs=False)
+    outcome = foothill.run(
+        writer.kernel.text(),
+        "--verify",
+        "--explain",
+        "--threads=1",
+        *flags,
+        args=writer.sizes,
+        outputs=False,
+    )
     outcome.assert_clean()
     assert "stays a tile op" not in outcome.stdout

@@ -164,15 +164,16 @@ def test_a_store_does_not_wait_for_work_on_other_tiles(foothill):
     assert launches(foothill.run(text, "--verify").assert_clean()) == 2
 
 
-def test_a_deep_stack_of_reductions_takes_no_more_room_than_a_shallow_one(foothill):
-    """Sixteen tiles of 32 KiB would not fit in UB at once."""
+@pytest.mark.parametrize("rows, most_launches", [(8, 5), (16, 17)])
+def test_a_deep_stack_of_reductions_is_cut_to_fit(foothill, rows, most_launches):
+    """Sixteen of these tiles would not fit in UB at once, and of the larger not even four."""
     kernel = Kernel()
-    x = kernel.load([8, 1024])
+    x = kernel.load([rows, 1024])
     for _ in range(16):
         x = kernel.op("vexp", kernel.op("vsub", x, kernel.reduce("max", x, 1)))
     outcome = foothill.run(kernel.store(x).text(), "--verify").assert_clean()
     assert "overflow" not in outcome.stderr
-    assert launches(outcome) <= 6
+    assert launches(outcome) <= most_launches
 
 
 def test_dividing_by_a_sum_takes_its_reciprocal_within_the_bound(foothill):
@@ -270,7 +271,7 @@ def crowded(values):
 
 
 def test_a_source_that_is_loaded_again_is_not_overwritten(foothill):
-    """Only three tiles fit. Short of registers, the function loads x again after storing `early`."""
+    """Only three tiles fit. Short of registers, the function reloads x after storing `early`."""
     kernel = Kernel()
     x, w = kernel.load([16384]), kernel.load([16384])
     early = kernel.op("vabs", x)

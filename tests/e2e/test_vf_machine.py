@@ -174,8 +174,7 @@ def test_half_instructions_and_load_distributions(foothill):
         "%t = ave.hir.vci %three, <INCREASE> : i16, vector<128xi16>; "
         "%q = arith.addi %t, %t : vector<128xi16>; "
         "%r = ave.hir.vgather %k[%c1] [%q], %all128 "
-        ": !k, vector<128xi16>, vector<128xi1> into !h": 7
-        + 2 * lane,
+        ": !k, vector<128xi16>, vector<128xi1> into !h": 7 + 2 * lane,
     }
     run_rows(foothill, OPERANDS, rows, H, X, Y, M, N, HALVES, memory)
 

@@ -14,7 +14,7 @@ def element(dtype):
 
 
 def kernel(body, arrays, unloaded="", scalars=""):
-    """A kernel that puts arrays in UB as %a to %e, %j and %k, calls a vector function, and stores %a.
+    """A kernel that loads arrays as %a to %e, %j and %k, calls a vector function, and stores %a.
 
     The types of those are !a, !b, ... The body may use an index constant %cN, a barrier kind %kN,
     masks of all lanes %all (64), %all128 and %all256, and the types !f, !i, !h and !p.

@@ -104,9 +104,7 @@ class Kernel:
         shape = [max(sizes, key=bound) for sizes in zip(*shapes, strict=True)]
         into = into or self.buffer(shape, element or sources[-1].element)
         axes = [
-            axis
-            for axis, size in enumerate(into.shape)
-            if any(own[axis] != size for own in shapes)
+            axis for axis, size in enumerate(into.shape) if any(own[axis] != size for own in shapes)
         ]
         keyword = "broadcast_dims" if name == "vbrc" else "broadcast"
         return self.write(name, sources, into, f"{mode} {keyword} = {axes}" if axes else mode)

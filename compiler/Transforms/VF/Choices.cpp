@@ -43,17 +43,31 @@ bool hasNestedLoops(const Code &piece) {
   return llvm::any_of(piece, [](const Node &node) { return hasLoop(node.body); });
 }
 
-Code unrollByGuess(const Search &search, Frame &frame, const Code &piece) {
-  bool isSerial = false;
+/// Several rows at once hide the latency at the start and the end of each.
+SmallVector<Unrolling> guessOuterTrips(const Frame &frame, const Code &piece) {
+  bool isSerial = false, reduces = false;
+  int64_t rows = 1;
   forEachNode(piece, [&](const Node &loop) {
-    isSerial |= loop.isLoop() && !hasLoop(loop.body) && hasSerialChain(frame, loop);
+    if (loop.isLoop() && !hasLoop(loop.body)) {
+      isSerial |= hasSerialChain(frame, loop);
+      reduces |= !loop.carried.empty();
+    } else if (loop.isLoop() && !hasNestedLoops(loop.body) && hasIndependentTrips(frame, loop)) {
+      rows = std::max(rows, tripsOf(frame, loop));
+    }
   });
+  SmallVector<Unrolling> guesses;
+  for (unsigned outer : {4u, 2u})
+    if (rows > outer / 2)
+      guesses.push_back({isSerial ? 1 : (reduces ? 8 : 4) / outer, outer});
+  return guesses;
+}
+
+Code unrollByGuess(const Search &search, Frame &frame, const Code &piece) {
   SmallVector<Unrolling> guesses;
   if (unsigned factor = search.options.unroll) {
     guesses = {{factor}, {factor, 1, false}, {factor, 1, false, true}};
   } else {
-    if (isSerial && hasNestedLoops(piece))
-      guesses = {{1, 4}, {1, 2}};
+    guesses = guessOuterTrips(frame, piece);
     guesses.append({{4}, {2}, {2, 1, true, true}, {1}, {1, 1, true, true}});
     llvm::erase_if(guesses, [size = countNodes(piece)](Unrolling how) {
       return how.inner * how.outer > 1 && how.inner * how.outer * size > mostInstructions;

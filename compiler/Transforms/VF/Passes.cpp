@@ -33,7 +33,8 @@ namespace {
 std::vector<SmallVector<Operation *>> groupsOf(Search &search, func::FuncOp kernel,
                                                BufferFlow &flow) {
   std::vector<SmallVector<Operation *>> groups;
-  for (const SmallVector<Operation *> &run : findRuns(kernel, flow, *search.target))
+  for (const SmallVector<Operation *> &run :
+       findRuns(kernel, flow, *search.target, search.isCompact))
     if (search.options.fusion)
       groups.push_back(run);
     else
@@ -132,7 +133,7 @@ struct KernelPass : Base {
     search = shared
                  ? shared
                  : std::make_shared<Search>(VfOptions{this->fusion, this->unroll, this->errorBound},
-                                            true, this->explain ? &llvm::errs() : nullptr);
+                                            true, false, this->explain ? &llvm::errs() : nullptr);
     search->target = target;
     SymbolTable symbols(module);
     if (failed(requireOneCallEach(module, symbols)))
@@ -214,7 +215,8 @@ struct VfSchedule : KernelPass<impl::VfScheduleBase<VfSchedule>> {
 
 void buildVfPipeline(OpPassManager &passes, const VfOptions &options, VfEffort effort,
                      raw_ostream *explain) {
-  auto search = std::make_shared<Search>(options, effort != VfEffort::Guess, explain);
+  auto search = std::make_shared<Search>(options, effort != VfEffort::Guess,
+                                         effort == VfEffort::Compact, explain);
   auto add = [&](auto pass) {
     pass->shared = search;
     passes.addPass(std::move(pass));

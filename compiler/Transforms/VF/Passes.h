@@ -14,7 +14,7 @@ namespace foothill {
 enum class VfEffort : uint8_t {
   Full,
   Guess,  ///< Takes each pass's first guess, and prices nothing.
-  Compact ///< Neither moves ops nor splits loops, as both can take more of UB.
+  Compact ///< To spare UB, moves no op, splits no loop, and ends a function with its reductions.
 };
 
 /// All the passes, for HIVM on buffers whose memory is not yet planned.

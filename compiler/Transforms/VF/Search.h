@@ -15,6 +15,7 @@ struct Search {
   VfOptions options;
   /// If not, every choice is the first guess and nothing is priced.
   bool isThorough = true;
+  bool isCompact = false; ///< Whether runs are.
   llvm::raw_ostream *explain = nullptr;
   const Target *target = nullptr;
 

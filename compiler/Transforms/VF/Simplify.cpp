@@ -144,10 +144,21 @@ private:
     return isLanewise;
   }
 
+  /// Whether a register holds the infinity that a maximum, or else a minimum, starts from.
+  bool isNeutral(Register reg, bool isForMaximum) const {
+    const Node *fill = definitions.lookup(reg);
+    if (!fill || !fill->is<VFBroadcastScalarOp>())
+      return false;
+    auto real = dyn_cast_if_present<FloatAttr>(dyn_cast<Attribute>(fill->operands[0].scalar));
+    return real && real.getValue().isInfinity() && real.getValue().isNegative() == isForMaximum;
+  }
+
   /// One instruction takes the exponential of a difference.
   void absorbDifference(Node &exponential) const {
-    const Node *difference = differences.lookup(exponential.operands[0].reg);
-    if (!difference || difference->operands[2] != exponential.operands[1])
+    const Node *difference = definitions.lookup(exponential.operands[0].reg);
+    if (!difference || !difference->is<VFSubOp>() ||
+        !frame.types[exponential.results[0]].getElementType().isF32() ||
+        difference->operands[2] != exponential.operands[1])
       return;
     exponential.name = VFExpdifOp::getOperationName();
     exponential.operands = difference->operands;
@@ -163,6 +174,9 @@ private:
     if (node.is<VFSelectOp>() && full.contains(node.operands[0].reg))
       return renaming.registers[own] = node.operands[1].reg;
 
+    if (node.is<VFMaxOp, VFMinOp>() && full.contains(node.operands[2].reg) &&
+        isNeutral(node.operands[0].reg, node.is<VFMaxOp>()))
+      return renaming.registers[own] = node.operands[1].reg;
     if (node.is<VFExpOp>())
       absorbDifference(node);
 
@@ -180,8 +194,7 @@ private:
     if (isUniform(node))
       uniform.insert(own);
     peers.push_back(&kept.emplace_back(node));
-    if (node.is<VFSubOp>() && frame.types[own].getElementType().isF32())
-      differences[own] = &kept.back();
+    definitions[own] = &kept.back();
     result.push_back(std::move(node));
     return own;
   }
@@ -190,7 +203,7 @@ private:
   Renaming renaming;
   SmallVector<const Node *> loops;
   DenseSet<Register> full, uniform;
-  DenseMap<Register, const Node *> differences; ///< Those of f32.
+  DenseMap<Register, const Node *> definitions; ///< Of what is computed.
   std::deque<Node> kept;
 };
 

@@ -40,6 +40,8 @@ Value productOf(const TileOp &op) {
 /// Says where a run had better end, although more ops follow.
 class GrowingRun {
 public:
+  explicit GrowingRun(bool isCompact) : waitsLeft(isCompact ? 0 : mostWaits) {}
+
   bool admit(const TileOp &op) {
     // A call waits for all its operands, and so should not for a second product.
     if (Value arrived = productOf(op)) {
@@ -52,7 +54,7 @@ public:
             return mayShareBuffer(result, operand.view);
           });
         })) {
-      if (++waits > mostWaits)
+      if (waitsLeft-- == 0)
         return false;
       reduced.clear();
     }
@@ -67,7 +69,7 @@ private:
 
   Value product;
   std::vector<View> reduced; ///< The results that no op has waited for.
-  unsigned waits = 0;
+  unsigned waitsLeft;
 };
 
 /// Whether the op divides many numbers by each of some sums, which one of the earlier ops left.
@@ -360,7 +362,7 @@ Run Run::read(ArrayRef<Operation *> ops, BufferFlow &flow, const Target &target,
 }
 
 std::vector<SmallVector<Operation *>> findRuns(func::FuncOp kernel, BufferFlow &flow,
-                                               const Target &target) {
+                                               const Target &target, bool areCompact) {
   std::vector<SmallVector<Operation *>> runs;
   std::optional<GrowingRun> open;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -375,7 +377,7 @@ std::vector<SmallVector<Operation *>> findRuns(func::FuncOp kernel, BufferFlow &
     if (!open || runs.back().back()->getBlock() != op->getBlock() ||
         runs.back().size() == Run::mostOps || !open->admit(*tile)) {
       runs.emplace_back();
-      open.emplace().admit(*tile);
+      open.emplace(areCompact).admit(*tile);
     }
     runs.back().push_back(op);
   });

@@ -80,9 +80,11 @@ struct Run {
 };
 
 /// The tile ops with a form in registers that follow one another in the blocks of a kernel, cut
-/// where a longer run would wait for the cube core or crowd UB.
+/// where a longer run would wait for the cube core or crowd UB. In a compact run, no op waits for a
+/// reduction.
 std::vector<llvm::SmallVector<mlir::Operation *>> findRuns(mlir::func::FuncOp kernel,
-                                                           BufferFlow &flow, const Target &target);
+                                                           BufferFlow &flow, const Target &target,
+                                                           bool areCompact = false);
 
 /// Appends the op's loops.
 void lower(const TileOp &op, Version version, Frame &frame, Code &code);
