@@ -126,6 +126,7 @@ void foothill::aten::addCreationRules(Rules &rules) {
     };
   };
   rules.add("zeros", "L....", fill(0));
+  rules.add("empty.memory_format", "L.....", fill(0));
   rules.add("ones", "L....", fill(1));
   rules.add("full", "LN....", fill(std::nullopt));
   rules.add("zeros_like", "T.....", fill(0));

@@ -85,7 +85,7 @@ class Wording:
                 f"`tla.pipe_barrier(tla.arch.{Pipe(pipe).name})`"
             ),
             r"`ave.hir.membar` of kind (\d+) \(\w+\)": lambda kind: (
-                "`tla.local_mem_bar({0.name}, {1.name})`".format(*MEMORY_BARRIERS[int(kind)])
+                f"`tla.local_mem_bar({', '.join(end.name for end in MEMORY_BARRIERS[int(kind)])})`"
             ),
             r"`(foothill.\w+_buf) (\w+)`": lambda op, pipe: f"`{op}` on {Pipe(pipe).name}",
         }

@@ -48,11 +48,6 @@ def _split(x: Tensor, sizes: Sequence[int], dim: int = 0) -> list[Tensor]:
     return parts
 
 
-@_decomposes(aten.empty.memory_format)
-def _empty(size: Sequence[int], *, memory_format: Any = None, **options: Any) -> Any:
-    return aten.zeros(size, **options) if memory_format is None else NotImplemented
-
-
 @_decomposes(aten.copy.default)
 def _copy(destination: Tensor, source: Tensor, non_blocking: bool = False) -> Any:
     if not destination.is_contiguous():
