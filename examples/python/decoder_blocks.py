@@ -86,6 +86,8 @@ if __name__ == "__main__":
         x = torch.randn(2, 64, width)
         compiled = torch.compile(block, backend="foothill", options={"fallback": False})
         with torch.no_grad(), foothill.record() as launches:
-            error = (compiled(x) - block(x)).abs().max()
+            result, eager = compiled(x), block(x)
+        torch.testing.assert_close(result, eager)
+        error = (result - eager).abs().max()
         print(f"{type(block).__name__} on {launches[0].target}, within {error:.1e} of eager")
         print(launches, end="\n\n")

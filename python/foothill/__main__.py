@@ -36,6 +36,14 @@ def _activate_triton() -> None:
     foothill.triton.activate()
 
 
+def _from_the_script_on(error: Exception) -> Exception:
+    """Drops the frames that ran the script, which `python` itself would not show."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__file__") in (__file__, runpy.__file__):
+        frames = frames.tb_next
+    return error.with_traceback(frames)
+
+
 def _run_script(words: list[str]) -> None:
     parser = _parser()
     given = parser.parse_args(words)
@@ -61,6 +69,10 @@ def _run_script(words: list[str]) -> None:
                 runpy.run_module(given.script, run_name="__main__", alter_sys=True)
             else:
                 runpy.run_path(os.path.abspath(given.script), run_name="__main__")
+        except Exception as error:
+            sys.stdout.flush()
+            sys.excepthook(type(error), _from_the_script_on(error), error.__traceback__)
+            sys.exit(1)
         finally:
             if (launches or launches.eager_ops) and not given.quiet:
                 sys.stdout.flush()

@@ -93,6 +93,9 @@ def test_a_script_gets_its_words_and_its_status(python, tmp_path):
     assert (done.returncode, done.stdout) == (7, "['-q', 'x'] Ascend910B3\n")
     assert "simulated us" in done.stderr
     assert python("-m", "foothill", "python", "missing.py").returncode == 2
+    (tmp_path / "fails.py").write_text("1 / 0")
+    ours, plain = python("-m", "foothill", "python", "fails.py"), python(tmp_path / "fails.py")
+    assert (ours.returncode, ours.stderr) == (plain.returncode, plain.stderr)
     assert "Ascend910B3" in python("-m", "foothill", "targets").stdout
 
 

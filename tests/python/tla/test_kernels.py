@@ -15,6 +15,7 @@ from .support import fake, random, run, tensor, tla, trace
 
 ROOT = Path(__file__).resolve().parents[3]
 EXAMPLES = ROOT / "examples" / "tla"
+MANUAL = ROOT / "docs" / "tla.md"
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
@@ -91,6 +92,12 @@ def test_the_vendors_document_runs_as_written(tmp_path, capsys):
     np.testing.assert_array_equal(scopes[0]["y"].cpu().numpy(), scopes[0]["x"].cpu().numpy())
     assert "(30, 20)\n(20, 1)\n(30, 20)\nrow_major\nf32\ngm\n" in capsys.readouterr().out
     assert scopes[2]["zn"].origin_shape == (32, 64)
+
+
+def test_the_manuals_script_runs(tmp_path):
+    script = tmp_path / "double.py"
+    script.write_text(re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.S)[1])
+    assert (runpy.run_path(str(script))["x"].memory.numpy() == 2).all()
 
 
 def test_both_spellings_of_the_package():
