@@ -9,6 +9,7 @@
 #include <list>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -36,7 +37,7 @@ struct Core {
   ucontext_t context;
   std::shared_ptr<std::map<int64_t, Pages>> memories; ///< Those of its block.
   std::unordered_map<void *, size_t> allocations;
-  std::map<Flag, int64_t> waits;
+  std::map<std::pair<bool, int64_t>, int64_t> waits; ///< By whether the flag is paired, and its id.
 };
 
 // One process holds one run, and compiled code has no other way to find it.
@@ -94,22 +95,30 @@ char *localMemory(int64_t space) {
   return first + (isOwn ? core->subBlock * localBytes : 0);
 }
 
-/// Whether each core that `flag` joins to this one has set it more than `count` times.
-bool peersHaveSet(Flag flag, int64_t count) {
+/// How often all the cores that `flag` joins to this one have set it. Nothing if there are none.
+std::optional<int64_t> roundsOf(Flag flag) {
   // The lowest bit of a paired flag's id is its vector core.
   if (flag.first == SyncScope::Pair)
-    return sets[{core->block, 1 - core->kind, core->kind == 0 ? flag.second % 2 : 0}][flag] > count;
+    return sets[{core->block, 1 - core->kind, core->kind == 0 ? flag.second % 2 : 0}][flag];
+  std::optional<int64_t> rounds;
   bool everyBlock = flag.first == SyncScope::AllBlocks;
   int64_t end = everyBlock ? launch->blocks : core->block + 1;
-  for (int64_t block = everyBlock ? 0 : core->block; block < end; ++block)
+  for (int64_t block = everyBlock ? 0 : core->block; block < end && rounds != 0; ++block)
     for (size_t kind = 0; kind < launch->cores.size(); ++kind) {
       if ((kind == core->kind) == (flag.first == SyncScope::Block))
         continue;
       for (unsigned subBlock = 0; subBlock < launch->cores[kind].subBlocks; ++subBlock)
-        if (sets[{block, kind, subBlock}][flag] <= count)
-          return false;
+        rounds = std::min(rounds.value_or(INT64_MAX), sets[{block, kind, subBlock}][flag]);
     }
-  return true;
+  return rounds;
+}
+
+/// A core has one counter for an id, whichever cores raise it.
+int64_t timesRaised(int64_t id) {
+  int64_t total = 0;
+  for (SyncScope scope : {SyncScope::Block, SyncScope::SubBlocks, SyncScope::AllBlocks})
+    total += roundsOf({scope, id}).value_or(0);
+  return total;
 }
 
 void setFlag(int64_t scope, int64_t id) {
@@ -119,8 +128,11 @@ void setFlag(int64_t scope, int64_t id) {
 
 void waitFlag(int64_t scope, int64_t id) {
   Flag flag = {static_cast<SyncScope>(scope), id};
-  int64_t count = core->waits[flag]++;
-  while (!peersHaveSet(flag, count))
+  if (!roundsOf(flag))
+    return;
+  bool isPaired = flag.first == SyncScope::Pair;
+  int64_t count = core->waits[{isPaired, id}]++;
+  while ((isPaired ? roundsOf(flag) : timesRaised(id)) <= count)
     swapcontext(&core->context, &scheduler);
 }
 

@@ -62,6 +62,10 @@ void convertPiece(Stream &source, DType from, Stream &target, DType to, int64_t 
     void *lanes = target.lanesToWrite();
     kernels().widen(from)(source.readElements(), lanes, count);
     target.writeLanes(lanes);
+  } else if (from == DType::I8 && to == DType::F32) {
+    // The factors of every quantised product come this way.
+    std::copy_n(static_cast<const int8_t *>(source.readElements()), count, floats);
+    target.writeLanes(floats);
   } else if ((fromFloatLanes && toFloatLanes && nearest) || keepsLowBits) {
     target.writeLanes(source.readLanes());
   } else if (fromFloatLanes && !isFloat(to) && to != DType::I1 && bitWidth(to) <= 32 && !how.wrap) {

@@ -3,6 +3,7 @@
 #include "simulator/functional/Elementwise.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace foothill::functional {
 namespace {
@@ -61,16 +62,56 @@ void forEachPart(const View &matrix, const View &fractal, Body body) {
   }
 }
 
+/// Copies views in row order whose pieces of rows are dense and of `bytes`. The rows of a matrix,
+/// and the columns of fractals, tend to lie a power of two apart and so to share sets of the host's
+/// cache. A few rows at a time fill whole lines on both sides before they are evicted.
+template <int64_t bytes>
+void copyPieces(const View &from, const View &to) {
+  constexpr int64_t rowsAtOnce = 4;
+  const int64_t width = byteWidth(to.type), pieces = to.sizes[2];
+  auto stridesOf = [&](const View &view) {
+    return std::array{view.strides[0] * width, view.strides[1] * width, view.strides[2] * width};
+  };
+  const auto [fromBand, fromRow, fromPiece] = stridesOf(from);
+  const auto [toBand, toRow, toPiece] = stridesOf(to);
+  for (int64_t band = 0; band < to.sizes[0]; ++band) {
+    // The host cannot guess where the next short row of a large matrix is.
+    const int64_t ahead = band + 1 < to.sizes[0] ? fromBand : 0;
+    for (int64_t first = 0; first < to.sizes[1]; first += rowsAtOnce) {
+      const int64_t rows = std::min(rowsAtOnce, to.sizes[1] - first);
+      const std::byte *source = from.data + from.offset * width + band * fromBand + first * fromRow;
+      std::byte *target = to.data + to.offset * width + band * toBand + first * toRow;
+      for (int64_t piece = 0; piece < pieces; ++piece)
+        for (int64_t row = 0; row < rows; ++row) {
+          const std::byte *next = source + piece * fromPiece + row * fromRow;
+          __builtin_prefetch(next + ahead, /*write=*/0, /*locality=*/2);
+          std::memcpy(target + piece * toPiece + row * toRow, next, bytes);
+        }
+    }
+  }
+}
+
+void copyPart(const View &from, const View &to) {
+  bool isPlain = from.strides[3] == 1 && to.strides[3] == 1 && !isPacked(to) &&
+                 from.elementBits() == to.elementBits() && from.space != to.space;
+  int64_t bytes = isPlain ? to.sizes[3] * byteWidth(to.type) : 0;
+  if (bytes == 32)
+    copyPieces<32>(from, to);
+  else if (bytes == 64)
+    copyPieces<64>(from, to);
+  else
+    copyElements(from, to);
+}
+
 } // namespace
 
 void copyToFractal(const View &matrix, const View &fractal) {
-  forEachPart(matrix, fractal,
-              [](const View &part, const View &tiles) { copyElements(part, tiles); });
+  forEachPart(matrix, fractal, copyPart);
 }
 
 void copyFromFractal(const View &fractal, const View &matrix) {
   forEachPart(matrix, fractal,
-              [](const View &part, const View &tiles) { copyElements(tiles, part); });
+              [](const View &part, const View &tiles) { copyPart(tiles, part); });
 }
 
 void clearFractalMargin(const View &fractal, int64_t rows, int64_t columns) {
@@ -86,11 +127,30 @@ void clearFractalMargin(const View &fractal, int64_t rows, int64_t columns) {
   }
 }
 
-Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns) {
+Temporary matrixFor(const View &fractal, int64_t rows, int64_t columns, DType type) {
   require(rows >= 0 && rows <= fractal.sizes[TileRow] * fractal.sizes[Row]);
   require(columns >= 0 && columns <= fractal.sizes[TileColumn] * fractal.sizes[Column]);
-  Temporary matrix(fractal.type, std::array{rows, columns});
+  return {type, std::array{rows, columns}};
+}
+
+Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns) {
+  Temporary matrix = matrixFor(fractal, rows, columns, fractal.type);
   copyFromFractal(fractal, matrix.view);
+  return matrix;
+}
+
+Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns, DType type) {
+  if (type == fractal.type)
+    return unpackFractal(fractal, rows, columns);
+  Temporary matrix = matrixFor(fractal, rows, columns, type);
+  // One row of fractals at a time stays in the host's first cache until it is converted.
+  int64_t height = std::min(rows, fractal.sizes[Row]);
+  Temporary band(fractal.type, std::array{height, columns});
+  for (int64_t first = 0; first < rows; first += height) {
+    View used = sliced(band.view, 0, 0, std::min(height, rows - first));
+    copyFromFractal(sliced(fractal, TileRow, first / height, 1), used);
+    convertElements(used, sliced(matrix.view, 0, first, used.sizes[0]));
+  }
   return matrix;
 }
 

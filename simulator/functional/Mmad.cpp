@@ -23,49 +23,53 @@ View transposed(View matrix) {
   return matrix;
 }
 
-Temporary unpackOperand(const View &fractal, int64_t rows, int64_t columns, bool isTransposed) {
+Temporary unpackOperand(const View &fractal, int64_t rows, int64_t columns, bool isTransposed,
+                        DType type) {
   if (!isTransposed)
-    return unpackFractal(fractal, rows, columns);
-  Temporary matrix = unpackFractal(fractal, columns, rows);
+    return unpackFractal(fractal, rows, columns, type);
+  Temporary matrix = unpackFractal(fractal, columns, rows, type);
   matrix.view = transposed(matrix.view);
   return matrix;
 }
 
-Temporary toFloats(const View &matrix, bool hf32) {
-  Temporary floats = materialize(matrix, DType::F32);
-  if (hf32 && matrix.type == DType::F32) {
-    constexpr unsigned cut = 23 - hf32FractionBits;
-    for (float &value : std::span(floats.data<float>(), matrix.elementCount()))
-      value = std::isnan(value) ? value : asFloat(shiftRounding(asBits(value), cut) << cut);
-  }
-  return floats;
+void roundToHf32(const Temporary &floats) {
+  constexpr unsigned cut = 23 - hf32FractionBits;
+  for (float &value : std::span(floats.data<float>(), floats.view.elementCount()))
+    value = std::isnan(value) ? value : asFloat(shiftRounding(asBits(value), cut) << cut);
+}
+
+/// The floats of a matrix in row-major order. They are copied only if they do not lie so.
+const float *inRows(const View &matrix, Temporary &copy) {
+  if (matrix.strides[1] == 1 && matrix.strides[0] == matrix.sizes[1])
+    return reinterpret_cast<const float *>(matrix.data) + matrix.offset;
+  copy = materialize(matrix, DType::F32);
+  return copy.data<float>();
 }
 
 void accumulateFloats(const View &a, const View &b, const Temporary &c, const Modes &modes) {
-  Temporary left = toFloats(a, modes.hf32);
-  Temporary right = toFloats(modes.transposeB ? transposed(b) : b, modes.hf32);
-  multiply({left.data<float>(), right.data<float>(), c.data<float>(), a.sizes[0], a.sizes[1],
-            b.sizes[1], modes.transposeB});
+  Temporary left, right;
+  multiply({inRows(a, left), inRows(modes.transposeB ? transposed(b) : b, right), c.data<float>(),
+            a.sizes[0], a.sizes[1], b.sizes[1], modes.transposeB});
 }
 
 void accumulateBytes(const View &a, const View &b, const Temporary &c, const Modes &modes) {
   Temporary partial(DType::F32, c.view);
+  const float *from = partial.data<float>();
+  auto *to = c.data<int32_t>();
   for (int64_t start = 0; start < a.sizes[1]; start += exactByteProducts) {
     int64_t depth = std::min(exactByteProducts, a.sizes[1] - start);
     fillElements(0, partial.view);
     accumulateFloats(sliced(a, 1, start, depth), sliced(b, 0, start, depth), partial, modes);
     for (int64_t i = 0, count = c.view.elementCount(); i < count; ++i)
-      c.data<int32_t>()[i] += static_cast<int32_t>(partial.data<float>()[i]);
+      to[i] += static_cast<int32_t>(from[i]);
   }
 }
 
 /// For the types that no cube unit has yet: one outer product after another.
 void accumulateAny(const View &a, const View &b, const Temporary &c) {
-  Temporary left = materialize(a, c.view.type);
-  Temporary right = materialize(b, c.view.type);
   Temporary product(c.view.type, c.view);
   for (int64_t i = 0; i < a.sizes[1]; ++i) {
-    applyFunction(Function::Mul, sliced(left.view, 1, i, 1), sliced(right.view, 0, i, 1),
+    applyFunction(Function::Mul, sliced(a, 1, i, 1), sliced(b, 0, i, 1),
                   product.view);
     applyFunction(Function::Add, c.view, product.view, c.view);
   }
@@ -94,18 +98,24 @@ void mmad(const Issued &issued) {
   if (m == 0 || k == 0 || n == 0)
     return;
   const View &output = issued.outputs[0];
-  Temporary a = unpackOperand(inputs[A], m, k, modes.transposeA);
-  Temporary b = unpackOperand(inputs[B], k, n, modes.transposeB);
-  Temporary c = unpackFractal(output, m, n);
-  if (inputs[Init].value && inputs.size() > Bias)
+  auto isByte = [](const View &view) { return view.type == DType::I8 || view.type == DType::U8; };
+  bool areBytes = bitsOf(output.type) == DType::U32 && isByte(inputs[A]) && isByte(inputs[B]);
+  DType type = areBytes ? DType::F32 : output.type;
+  Temporary a = unpackOperand(inputs[A], m, k, modes.transposeA, type);
+  Temporary b = unpackOperand(inputs[B], k, n, modes.transposeB, type);
+  for (auto [input, factor] : {std::pair{A, &a}, {B, &b}})
+    if (modes.hf32 && inputs[input].type == DType::F32 && type == DType::F32)
+      roundToHf32(*factor);
+  bool starts = inputs[Init].value != 0;
+  Temporary c = starts ? matrixFor(output, m, n, output.type) : unpackFractal(output, m, n);
+  if (starts && inputs.size() > Bias)
     assignElements(biasRow(inputs[Bias], n), c.view);
-  else if (inputs[Init].value)
+  else if (starts)
     fillElements(0, c.view);
 
-  auto isByte = [](const View &view) { return view.type == DType::I8 || view.type == DType::U8; };
   if (output.type == DType::F32)
     accumulateFloats(a.view, b.view, c, modes);
-  else if (bitsOf(output.type) == DType::U32 && isByte(a.view) && isByte(b.view))
+  else if (areBytes)
     accumulateBytes(a.view, b.view, c, modes);
   else
     accumulateAny(a.view, b.view, c);

@@ -92,14 +92,19 @@ void mmad(benchmark::State &state) {
 BENCHMARK(mmad)->Args({128, 256, 256})->Args({128, 64, 256})->Args({16, 256, 256});
 
 /// Eigen alone, in its best build for this host: what ratios.py holds a simulated matmul against.
-void eigenGemm(benchmark::State &state) {
-  int64_t size = state.range(0);
-  std::vector<float> a(size * size, 0.5F), b(a), c(a);
+void eigenGemm(benchmark::State &state, int64_t batch, int64_t m, int64_t k, int64_t n) {
+  std::vector<float> a(batch * m * k, 0.5F), b(batch * k * n, 0.5F), c(batch * m * n);
   for ([[maybe_unused]] auto iteration : state)
-    functional::multiply({a.data(), b.data(), c.data(), size, size, size, false});
-  state.SetItemsProcessed(state.iterations() * 2 * size * size * size);
+    for (int64_t i = 0; i < batch; ++i)
+      functional::multiply({&a[i * m * k], &b[i * k * n], &c[i * m * n], m, k, n, false});
+  state.SetItemsProcessed(state.iterations() * 2 * batch * m * k * n);
 }
-BENCHMARK(eigenGemm)->Arg(256)->Arg(4096)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(eigenGemm, tile, 1, 128, 256, 256);
+BENCHMARK_CAPTURE(eigenGemm, matmul, 1, 4096, 4096, 4096);
+BENCHMARK_CAPTURE(eigenGemm, matmul_batched, 64, 512, 128, 512);
+BENCHMARK_CAPTURE(eigenGemm, matmul_int8, 1, 2048, 2048, 2048);
+BENCHMARK_CAPTURE(eigenGemm, matmul_ragged, 1, 1000, 333, 777);
+BENCHMARK_CAPTURE(eigenGemm, matmul_thin, 1, 16, 4096, 11008);
 
 } // namespace
 } // namespace foothill

@@ -13,18 +13,21 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 FOOTHILL = ROOT / "build" / "bin" / "foothill"
 BENCHMARKS = ROOT / "build" / "tests" / "benchmarks"
 WORKLOADS = ROOT / "examples" / "workloads"
 ATTENTION = ROOT / "examples" / "flash_attention.mlir"
+TARGETS = {"910B": "Ascend910B1", "950": "Ascend950PR_9589"}
+STREAMING = ["add", "gelu", "swiglu", "scaled_row_dot"]
+ROWS = ["softmax", "layer_norm", "rms_norm", "softmax_long", "column_sum"]
+MOVEMENT = ["transpose", "concat", "rope"]
+CUBE = ["matmul", "matmul_batched", "matmul_int8", "matmul_ragged", "matmul_thin"]
+MIXED = ["matmul_gelu", "flash_attention"]
 REPEATS = 3
 MB = 1e6
 
@@ -53,24 +56,31 @@ class Ratio:
 class Usage:
     milliseconds: float
     peak_bytes: int
+    elapsed_milliseconds: float
 
 
 def measure(*command: object, repeats: int = REPEATS) -> Usage:
     words = [str(word) for word in command]
     usages = []
     for _ in range(repeats):
+        start = time.perf_counter()
         process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
         _, status, used = os.wait4(process.pid, 0)
+        elapsed = 1e3 * (time.perf_counter() - start)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             sys.exit(f"{' '.join(words)}: exit status {process.returncode}")
-        usages.append(Usage(1e3 * (used.ru_utime + used.ru_stime), 1024 * used.ru_maxrss))
+        usages.append(Usage(1e3 * (used.ru_utime + used.ru_stime), 1024 * used.ru_maxrss, elapsed))
     return min(usages, key=lambda usage: usage.milliseconds)
 
 
-def full_run(workload: str, *flags: str, repeats: int = REPEATS) -> Usage:
-    path = WORKLOADS / f"{workload}.mlir"
-    return measure(FOOTHILL, "run", path, "--threads", 1, *flags, repeats=repeats)
+def run_workload(name: str, target: str, *flags: object, threads: int = 1) -> Usage:
+    source: list[object] = [WORKLOADS / f"{name}.mlir"]
+    if name == "flash_attention":
+        source = [ATTENTION, "--grid=16,16,1", "--arg=4=0"]
+        source += [f"--arg={index}=random:{16 * 2048 * 128}" for index in range(4)]
+    flags = ("--target", TARGETS[target], "--threads", threads, *flags)
+    return measure(FOOTHILL, "run", *source, *flags, repeats=2)
 
 
 def tensor_bytes(workload: Path) -> list[int]:
@@ -88,50 +98,107 @@ def tensor_bytes(workload: Path) -> list[int]:
     ]
 
 
-def least_milliseconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.process_time()
-        work()
-        return 1e3 * (time.process_time() - start)
-
-    return min(once() for _ in range(REPEATS))
+def numpy_milliseconds(workload: str) -> float:
+    # In another process, since a child's peak memory starts from its parent's.
+    command = [sys.executable, str(Path(__file__).with_name("numpy_workloads.py")), workload]
+    return float(subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "1"}))
 
 
-def numpy_add() -> float:
-    a, b = np.random.default_rng(0).random((2, 8192, 8192), np.float32).astype(np.float16)
-    return least_milliseconds(lambda: a + b)
+def eigen_milliseconds(workload: str) -> float:
+    flags = [f"--benchmark_filter=eigenGemm/{workload}$", "--benchmark_repetitions=2"]
+    flags += ["--benchmark_min_time=0.05", "--benchmark_format=json"]
+    runs = json.loads(subprocess.check_output([str(BENCHMARKS), *flags]))["benchmarks"]
+    return float(min(run["cpu_time"] for run in runs if run["run_type"] == "iteration")) / 1e6
 
 
-def numpy_softmax() -> float:
-    x = np.random.default_rng(0).random((8192, 2048), np.float32)
-
-    def softmax() -> object:
-        powers = np.exp(x - x.max(axis=1, keepdims=True))
-        return powers / powers.sum(axis=1, keepdims=True)
-
-    return least_milliseconds(softmax)
+def workload_runs(name: str, scratch: Path) -> Iterator[Ratio]:
+    library, limit = ("Eigen", 1.5) if name in CUBE else ("NumPy", 3)
+    yardstick = eigen_milliseconds(name) if name in CUBE else numpy_milliseconds(name)
+    report = scratch / "report.json"
+    for target in TARGETS:
+        usage = run_workload(name, target, "--report", report)
+        full, label = usage.milliseconds, f"{name}, {target}:"
+        yield Ratio(f"{label} full run / {library}", full, yardstick, "ms", limit)
+        unchecked = run_workload(name, target, "--no-check").milliseconds
+        yield Ratio(f"{label} full run / unchecked", full, unchecked, "ms", 1.5)
+        timed = run_workload(name, target, "--timing-only").milliseconds
+        most = 0.2 if name in STREAMING + CUBE else None
+        yield Ratio(f"{label} timing only / full run", timed, full, "ms", most)
+        cycles = json.loads(report.read_text())["cycles"]
+        yield Ratio(f"{label} simulated cycles / full run", cycles, full, "ms", None)
+        if name not in MIXED:
+            allowed = sum(tensor_bytes(WORKLOADS / f"{name}.mlir")) / MB + 300
+            yield Ratio(f"{label} peak / tensors + 300 MB", usage.peak_bytes / MB, allowed, "MB", 1)
 
 
 def vector_runs(scratch: Path) -> Iterator[Ratio]:
-    for name, arithmetic in (("add", numpy_add), ("softmax", numpy_softmax)):
-        # In another process, since a child's peak memory starts from its parent's.
-        with ProcessPoolExecutor(1) as pool:
-            numpy = pool.submit(arithmetic).result()
-        run = full_run(name)
-        allowed = sum(tensor_bytes(WORKLOADS / f"{name}.mlir")) / MB + 300
-        unchecked = full_run(name, "--no-check").milliseconds
-        yield Ratio(f"{name}: full run / NumPy", run.milliseconds, numpy, "ms", 5)
-        yield Ratio(f"{name}: peak / tensors + 300 MB", run.peak_bytes / MB, allowed, "MB", 1)
-        yield Ratio(f"{name}: full run / unchecked", run.milliseconds, unchecked, "ms", 1.5)
+    for name in STREAMING + ROWS + MOVEMENT:
+        yield from workload_runs(name, scratch)
 
 
-def matmul_run(scratch: Path) -> Iterator[Ratio]:
-    flags = ["--benchmark_filter=eigenGemm/4096", "--benchmark_repetitions=2"]
-    output = subprocess.check_output([str(BENCHMARKS), "--benchmark_format=json", *flags])
-    runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
-    eigen = min(run["cpu_time"] for run in runs)
-    ours = full_run("matmul", repeats=2).milliseconds
-    yield Ratio("matmul: full run / Eigen's f32 GEMM", ours, eigen, "ms", 2)
+def matmul_runs(scratch: Path) -> Iterator[Ratio]:
+    for name in CUBE + MIXED:
+        yield from workload_runs(name, scratch)
+
+
+def threads(scratch: Path) -> Iterator[Ratio]:
+    """The only ratios of elapsed time, so they need two idle cores."""
+    for name in ("add", "softmax", "matmul", "flash_attention"):
+        for target in TARGETS:
+            two, one = (run_workload(name, target, threads=n).elapsed_milliseconds for n in (2, 1))
+            yield Ratio(f"{name}, {target}: two threads / one", two, one, "ms", 0.6)
+
+
+def resized(workload: str, old: str, new: str, scratch: Path) -> Path:
+    path = scratch / f"{workload}_{new}.mlir"
+    path.write_text((WORKLOADS / f"{workload}.mlir").read_text().replace(old, new))
+    return path
+
+
+def scaling(scratch: Path) -> Iterator[Ratio]:
+    def data(scale: int) -> tuple[list[object], int]:
+        source = resized("add", "8192x8192", f"{1024 * scale}x8192", scratch)
+        return [source], sum(tensor_bytes(source))
+
+    def repeat(blocks: int, times: int) -> tuple[list[object], int]:
+        arguments = [f"--blocks={blocks}", f"--arg=0=random:{64 * blocks}", f"--arg=1={times}"]
+        return [Path(__file__).with_name("repeat.mlir"), *arguments], 4 * 64 * blocks
+
+    pairs = {
+        "data": [data(10), data(1)],
+        "blocks": [repeat(60000, 1), repeat(6000, 1)],
+        "instructions": [repeat(48, 2000), repeat(48, 200)],
+    }
+    for target, chip in TARGETS.items():
+        for what, pair in pairs.items():
+            times, beyond = [], []
+            for words, tensors in pair:
+                usage = measure(FOOTHILL, "run", *words, "--target", chip, "--threads=1", repeats=2)
+                times.append(usage.milliseconds)
+                beyond.append((usage.peak_bytes - tensors) / MB)
+            label = f"ten times the {what}, {target}:"
+            yield Ratio(f"{label} time / once", times[0], times[1], "ms", 11)
+            yield Ratio(f"{label} other memory / once", beyond[0], beyond[1], "MB", 1.1)
+        huge = resized("matmul", "4096", "16384", scratch)
+        peak = measure(FOOTHILL, "run", huge, "--target", chip, "--timing-only", repeats=1).peak_bytes
+        label = f"timing a 16384^3 matmul, {target}: peak / one tensor"
+        yield Ratio(label, peak / MB, tensor_bytes(huge)[0] / MB, "MB", 0.5)
+
+
+def start_up_milliseconds(scratch: Path) -> float:
+    empty = scratch / "empty.mlir"
+    empty.touch()
+    return measure("mlir-opt-19", empty, repeats=10).milliseconds
+
+
+def tiny_runs(scratch: Path) -> Iterator[Ratio]:
+    start_up = start_up_milliseconds(scratch)
+    for name, extents in (("add", "8192x8192"), ("matmul", "4096x4096")):
+        source = resized(name, extents, "32x32", scratch)
+        for target, chip in TARGETS.items():
+            flags = ["--target", chip, "--report", scratch / "report.json"]
+            ours = measure(FOOTHILL, "run", source, *flags, repeats=10).milliseconds
+            yield Ratio(f"32x32 {name}, {target}: full run / empty mlir-opt", ours, start_up, "ms", 2)
 
 
 def compile_milliseconds(source: Path, scratch: Path) -> float:
@@ -139,9 +206,7 @@ def compile_milliseconds(source: Path, scratch: Path) -> float:
 
 
 def compile_times(scratch: Path) -> Iterator[Ratio]:
-    empty = scratch / "empty.mlir"
-    empty.touch()
-    start_up = measure("mlir-opt-19", empty, repeats=10).milliseconds
+    start_up = start_up_milliseconds(scratch)
     for workload in sorted(WORKLOADS.glob("*.mlir")):
         ours = compile_milliseconds(workload, scratch)
         yield Ratio(f"{workload.stem}: compile / empty mlir-opt", ours, start_up, "ms", 10)
@@ -263,7 +328,10 @@ ROWS_BEYOND_UB = {"softmax_long"}
 
 GROUPS = {
     "run": vector_runs,
-    "matmul": matmul_run,
+    "matmul": matmul_runs,
+    "threads": threads,
+    "scale": scaling,
+    "tiny": tiny_runs,
     "compile": compile_times,
     "growth": compile_growth,
     "quality": code_quality,

@@ -1,5 +1,7 @@
 """Whole matrix products on the cube cores, against NumPy."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -90,6 +92,21 @@ def test_a_thin_deep_product_splits_its_depth(foothill):
     outcome = foothill.run(text, "--explain", "--verify").assert_clean()
     chosen = [line for line in (outcome.stdout + outcome.stderr).splitlines() if "* " in line]
     assert "depth split" in chosen[0] and outcome.report["verify"]["ok"]
+
+
+@pytest.mark.parametrize("target", ["Ascend910B1", "Ascend950PR_9589"])
+@pytest.mark.parametrize("m,n,k", EXTENTS[:3])
+@pytest.mark.parametrize("workload", ["", "_thin", "_int8", "_batched", "_gelu"])
+def test_the_workloads_verify_on_odd_extents(foothill, examples, workload, m, n, k, target):
+    text = (examples / "workloads" / f"matmul{workload}.mlir").read_text()
+    batch = [2] * (workload == "_batched")
+    shapes = {"left|input": [m, k], "right|weights": [k, n], "product|output": [m, n], "bias": [n]}
+    for names, shape in shapes.items():
+        extents = [str(extent) for extent in batch + shape]
+        text = re.sub(rf"(!({names}) = tensor<)(\d+x)+", rf"\g<1>{'x'.join(extents)}x", text)
+        text = re.sub(rf"(!({names}) = !torch.vtensor<\[)[\d,]+", rf"\g<1>{','.join(extents)}", text)
+    outcome = foothill.run(text, "--target", target, "--verify", "--schedule=random")
+    assert outcome.assert_clean().arrays["result0"].shape == (*batch, m, n)
 
 
 def test_the_large_product_is_near_peak_and_hides_its_activation(foothill, examples):

@@ -301,3 +301,10 @@ def test_what_front_ends_really_emit(foothill, shared, folder):
             assert outcome.errors or outcome.report["verify"]["ok"], path.name
             ran += 1
     assert ran >= 6
+
+
+@pytest.mark.parametrize("name", ["minicv_mix", "nz2nd", "sync_op", "sync_op_var_id"])
+def test_the_mixed_kernels_that_tilelang_emits(foothill, shared, name):
+    path = shared / "dumps" / "tilelang" / f"{name}.mlir"
+    args = [None, None, None, None, 256, 1024]
+    foothill.run(path, "--blocks", 8, "--verify", args=args, outputs=False).assert_clean()

@@ -167,6 +167,8 @@ Outcome decomposeLayoutOp(Rewrite &rewrite) {
       .Case<NZ2NDOp, L12UBOp>([&](auto op) {
         Value source = asTensor(b, op.getSrc());
         bool isFractal = rankOf(source) >= 4 && rankOf(source) == rankOf(op.getDst()) + 2;
+        // From L0C it is a fixpipe, which may narrow.
+        source = convertAll(b, source, getElementTypeOrSelf(op.getDst()));
         return deliver(rewrite, isFractal ? fromFractals(b, source) : source, op.getDst());
       })
       .Default([](Operation *) { return std::nullopt; });
