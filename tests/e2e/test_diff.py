@@ -58,7 +58,9 @@ def test_a_slowdown_past_the_allowance_fails(foothill, report, factor, allowed, 
 
 def test_findings_are_matched_though_their_lines_moved(foothill, report):
     racy = serial_square().replace("hivm.hir.pipe_barrier", "//")
-    first, moved = (foothill.check(text, args=[None, None, 4]).report for text in (racy, "\n" + racy))
+    first, moved = (
+        foothill.check(text, args=[None, None, 4]).report for text in (racy, "\n" + racy)
+    )
     count = len(first["findings"])
     assert count > 0
     assert diff(foothill, report, first).stdout.count("\nnew: ") == count

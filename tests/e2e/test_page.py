@@ -89,7 +89,8 @@ def tooltips_along(page, canvas, y):
           for (let x = first; x < box.width; x += 2) {
             const at = {clientX: box.left + x, clientY: box.top + y};
             canvas.dispatchEvent(new PointerEvent("pointermove", at));
-            const text = tooltip.hidden ? "" : [...tooltip.children].map((e) => e.textContent).join("|");
+            const parts = tooltip.hidden ? [] : [...tooltip.children];
+            const text = parts.map((part) => part.textContent).join("|");
             if (text !== seen.at(-1)?.[1]) seen.push([x, text]);
           }
           return seen.filter(([, text]) => text);

@@ -65,7 +65,11 @@ def test_msprof_counts_each_block(foothill):
     for row in (basic, task):
         assert row["Op Name"] == report["launches"][0]["kernel"] == 'a,"b'
         assert float(row["Task Duration(us)"]) == pytest.approx(report["time_us"], abs=1e-6)
-    assert (basic["Block Dim"], task["Block Num"], task["Task Type"]) == ("60", "60", "AI_VECTOR_CORE")
+    assert (basic["Block Dim"], task["Block Num"], task["Task Type"]) == (
+        "60",
+        "60",
+        "AI_VECTOR_CORE",
+    )
     assert [(row["block_id"], row["sub_block_id"]) for row in rows] == [
         (str(block), "vector0") for block in range(blocks)
     ]
@@ -79,7 +83,9 @@ def test_msprof_counts_each_block(foothill):
         times = [float(row[f"aiv_{word}_time(us)"]) for row in rows]
         assert sum(times) * clock == pytest.approx(busy, abs=1)
         assert float(task[f"aiv_{word}_ratio"]) == pytest.approx(busy / total, rel=2e-3)
-    gibibytes = float(rows[0]["aiv_mte2_active_bw(GB/s)"]) * float(rows[0]["aiv_mte2_time(us)"]) / 1e6
+    gibibytes = (
+        float(rows[0]["aiv_mte2_active_bw(GB/s)"]) * float(rows[0]["aiv_mte2_time(us)"]) / 1e6
+    )
     assert gibibytes * 2**30 == pytest.approx(trips * TILE_BYTES, rel=1e-4)
     assert rows[0]["aic_time(us)"] == rows[0]["aiv_icache_miss_rate"] == "NA"
 

@@ -14,7 +14,6 @@ from rows import ROW
 from validate import simulate
 
 
-
 def add_graph(rows, columns):
     tensor = f"tensor<{rows}x{columns}xf16>"
     return f"""

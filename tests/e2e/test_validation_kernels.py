@@ -60,7 +60,9 @@ def test_matmuls(foothill, depths, fused):
     tiling = Matmul((64, 128), (32, 64), depths, slots=2, rounds=2, side=256, result="f32")
     a, b = random(2, 256, 256, dtype=np.float16)
     product = a.astype(np.float32) @ b.astype(np.float32).T
-    result = last_argument(foothill, tiling.fused(TileOps(RELU)) if fused else tiling.alone(), [a, b])
+    result = last_argument(
+        foothill, tiling.fused(TileOps(RELU)) if fused else tiling.alone(), [a, b]
+    )
     np.testing.assert_allclose(result, (product.clip(0) if fused else product).ravel(), atol=1e-3)
 
 

@@ -19,11 +19,23 @@ FAMILIES = {"Ascend910B": B1, "Ascend950": A5}
 # What the vendor documents, or what was measured by itself on a device.
 DOCUMENTED = [
     *("cube.depth_8_bit", "cube.depth_16_bit", "cube.depth_f32", "cube.depth_hf32", "cube.latency"),
-    *("vector.repeat_cycles", "vector.slow_lanes", "vector.reduce_cycles"),
+    *("vector.repeat_cycles", "vector.slow_lanes", "vector.reduce_cycles", "vector.latency"),
     *("port.l1_to_l0a", "port.l1_to_l0b", "port.gm_to_ub", "port.gm_to_l1", "port.to_gm"),
-    *("dma.on_chip_latency", "scalar.step_cycles"),
+    *("dma.on_chip_latency", "dma.instruction_cycles", "scalar.step_cycles"),
 ]
-HELD = {"Ascend910B": DOCUMENTED, "Ascend950": [*DOCUMENTED, "launch"]}
+# The 950's launch was measured by itself. On the 910B, a few short rows would put all of their cold
+# start into starting cube blocks, which whole library kernels of 7 us rule out.
+# No row has the 950's vector cores wait on their own misses.
+HELD = {
+    "Ascend910B": ["launch.cube_block_cycles"],
+    "Ascend950": ["launch", "dma.miss_latency", "dma.vector_miss_request_cycles"],
+}
+
+# Slow to simulate, and they feel the same costs as a row that is kept.
+LEFT_OUT = {
+    *(f"BP-{number}" for number in (17, 20, 26, 29, 32, 34, 35, 38, 40, 41, 62, 65)),
+    *("CS-22", "CS-23", "PTO-4", "PK-8"),
+}
 
 # The last two cells of each row of `skus`. The other chips keep their ratio to the fitted one.
 COLUMNS = ["memory_gb_per_s", "l2_gb_per_s"]
@@ -38,12 +50,12 @@ def fit(family: str) -> dict[str, tuple[str, str]]:
             table = csv.writer(file)
             table.writerow(["kernel", "target", "blocks", "cache", "time_us"])
             for row in ROWS:
-                if row.target.startswith(family) and not row.held_out:
+                if row.target.startswith(family) and not row.held_out and row.name not in LEFT_OUT:
                     Path(folder, f"{row.name}.mlir").write_text(str(row.kernel))
                     cache, time = "warm" if row.warm else "cold", row.device_us / row.scale
                     table.writerow([row.name, row.target, row.kernel.blocks, cache, time])
         command = [str(FOOTHILL), "calibrate", str(times), "--target", FAMILIES[family]]
-        command += [f"--hold={key}" for key in HELD[family]]
+        command += [f"--hold={key}" for key in DOCUMENTED + HELD[family]]
         subprocess.run([*command, "-o", str(fitted)], check=True)
         return {
             key: (line[2], line[3])

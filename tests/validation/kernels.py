@@ -146,17 +146,12 @@ class Reader:
         k.load(source, local, bypass_l2)
 
     def bands(
-        self,
-        tile: tuple[int, int],
-        width: int = 12288,
-        slices: int = 1,
-        passes: int = 1,
-        rows: int = 12288,
+        self, tile: tuple[int, int], width: int = 12288, slices: int = 1, passes: int = 1
     ) -> Kernel:
         """Each block reads its band of rows, one slice of columns after another, `passes` times."""
         k = Kernel(self.blocks)
-        matrix = k.argument(rows, width)
-        height, top = rows // self.blocks, k.block * (rows // self.blocks)
+        matrix = k.argument(12288, width)
+        height, top = 12288 // self.blocks, k.block * (12288 // self.blocks)
         with (
             k.loop(0, width, width // slices) as left,
             k.loop(0, passes),
@@ -191,7 +186,7 @@ def stream_to_l1(blocks: int, span: int) -> Kernel:
 
 
 def stream_both_ways() -> Kernel:
-    """One core loads and stores 5120 pieces of 64 KiB. As published, neither waits for the other."""
+    """One core loads and stores 5120 pieces of 64 KiB. As published, neither waits."""
     k = Kernel(1)
     piece = 32 * KIB
     x, z, tile = k.argument(5120, piece), k.argument(5120, piece), k.local("ub", 0, piece)

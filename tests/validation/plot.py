@@ -29,7 +29,9 @@ def scatter(points: list[tuple[float, float, bool]]) -> str:
         return f'<text transform="translate({x:.0f} {y:.0f}) rotate({turn})">{text}</text>'
 
     def dot(x: float, y: float, held_out: bool) -> str:
-        return f'<circle class="{"held" if held_out else "fitting"}" cx="{x:.0f}" cy="{y:.0f}" r="3"/>'
+        return (
+            f'<circle class="{"held" if held_out else "fitting"}" cx="{x:.0f}" cy="{y:.0f}" r="3"/>'
+        )
 
     parts = [f'<path class="exact" d="M{MARGIN} {bottom}l{SIZE} -{SIZE}"/>']
     for power, name in enumerate(DECADES):

@@ -46,6 +46,7 @@ A5, A5_28 = "Ascend950PR_9589", "Ascend950PR_9579"
 UB_B1, UB_A5 = Reader("ub", 48), Reader("ub", 64)
 L1_B1, L1_A5 = Reader("cbuf", 24), Reader("cbuf", 32)
 WIDE = (64, 1024)
+IN_REGISTERS, UNROLLED = InRegisters([GELU]), InRegisters([GELU], unroll=6)
 
 SMALL_TILES = Matmul((8192, 64), (64, 64), columns=64).alone()
 TUNED = {
@@ -118,15 +119,11 @@ ROWS = [
     Row("BP-37", B1, "matmul, to f32", 4227.605, TO_F32[B1].alone()),
     Row("BP-38", B1, "fused matmul, GELU", 4236.944, TO_F32[B1].fused(TileOps(GELU))),
     Row("BP-39", A5, "matmul, to f32", 2601.311, TO_F32[A5].alone()),
-    Row("BP-40", A5, "fused matmul, GELU", 2606.91, TO_F32[A5].fused(InRegisters([GELU]))),
-    Row(
-        "BP-41", A5, "fused matmul, GELU in UB", 2573.584, from_ub(TO_F32[A5], InRegisters([GELU]))
-    ),
+    Row("BP-40", A5, "fused matmul, GELU", 2606.91, TO_F32[A5].fused(IN_REGISTERS)),
+    Row("BP-41", A5, "fused matmul, GELU in UB", 2573.584, from_ub(TO_F32[A5], IN_REGISTERS)),
     Row("BP-42", A5, "activation, GELU", 351.525, activate(64, TileOps(GELU))),
-    Row("BP-43", A5, "activation, GELU in registers", 348.868, activate(64, InRegisters([GELU]))),
-    Row(
-        "BP-44", A5, "activation, GELU unrolled", 344.436, activate(64, InRegisters([GELU], 64, 6))
-    ),
+    Row("BP-43", A5, "activation, GELU in registers", 348.868, activate(64, IN_REGISTERS)),
+    Row("BP-44", A5, "activation, GELU unrolled", 344.436, activate(64, UNROLLED)),
     Row("BP-45", A5, "activation, longer, half lanes", 334.437, gelu_and_more(lanes=32)),
     Row("BP-46", A5, "activation, longer", 324.862, gelu_and_more()),
     Row("BP-47", A5, "activation, longer, split", 324.039, gelu_and_more(split=True)),
@@ -135,9 +132,9 @@ ROWS = [
     Row("BP-50", B1, "banks, shuffle, pitch 145", 144.0, shuffle_to_fractals(6, 145)),
     Row("BP-51", A5, "banks, shuffle, pitch 144", 141.691, shuffle_to_fractals(8, 144)),
     Row("BP-52", A5, "banks, shuffle, pitch 145", 140.403, shuffle_to_fractals(8, 145)),
-    Row("BP-62", B1, "copy, to UB, 1x64", 564.84, UB_B1.bands((1, 64), rows=1536), scale=8),
+    Row("BP-62", B1, "copy, to UB, 1x64", 564.84, UB_B1.bands((1, 64))),
     Row("BP-64", B1, "copy, to UB, 64x1024", 215.82, UB_B1.bands(WIDE)),
-    Row("BP-65", A5, "copy, to UB, 1x64", 884.06, UB_A5.bands((1, 64), rows=1536), scale=8),
+    Row("BP-65", A5, "copy, to UB, 1x64", 884.06, UB_A5.bands((1, 64))),
     Row("BP-67", A5, "copy, to UB, 64x1024", 188.52, UB_A5.bands(WIDE)),
     Row("BP-68", B1, "copy, to L1, 64x64", 300.7, L1_B1.bands((64, 64))),
     Row("BP-70", A5, "copy, to L1, 64x64", 245.1, L1_A5.bands((64, 64))),

@@ -71,7 +71,11 @@ def summary(times: Times) -> str:
     by_family = table(
         "Family, Fitting rows, Mean, Median, Worst, Held-out rows, Mean, Median, Worst",
         (
-            [name or "**All**", *cells(errors(times, False, name)), *cells(errors(times, True, name))]
+            [
+                name or "**All**",
+                *cells(errors(times, False, name)),
+                *cells(errors(times, True, name)),
+            ]
             for name in families
         ),
     )

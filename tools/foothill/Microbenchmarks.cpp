@@ -219,12 +219,13 @@ private:
     };
     int64_t tripsToFillL2 = target.l2Bytes / (2 * piece * cores) + 1;
     int64_t reads = tripsToFillL2 * length / 8 + 1, writes = tripsToFillL2 * (length + 6) / 4;
-    add("memory_gb_per_s", loads(Vector, reads, streaming(piece, reads), cores));
     add("memory_write_cost", stores(writes, streaming(piece, writes), cores));
     add("l2_gb_per_s", loads(Vector, 10 * length, {1, piece, 0, 0, piece}, cores));
-    // A dearer miss lightens the load that makes it dear, so these two take more measurements.
-    int64_t few = 6 * length, sparse = 128 * 256;
+    // A dearer miss lightens the load that makes it dear, so the costs of load, and the rate
+    // that it is a share of, take more measurements.
+    int64_t few = 10 * length, sparse = 128 * 256;
     for (int64_t step = 0; step < 3; ++step) {
+      add("memory_gb_per_s", loads(Vector, reads + step, streaming(piece, reads + step), cores));
       add("dma.loaded_latency",
           oneAtATime(loads(Vector, few, streaming(6144 + 2048 * step, few), cores), Pipe::MTE2));
       add("dma.loaded_row_cycles", loads(Cube, few, {128, 16, 256, sparse, few * sparse},
