@@ -1,4 +1,4 @@
-"""The IR that TileLang's own generator wrote, compiled under its flags and compared with NumPy."""
+"""The IR that TileLang's generator writes, compiled under its flags and compared with NumPy."""
 
 import subprocess
 from collections.abc import Callable
@@ -227,3 +227,32 @@ def test_every_file_has_a_case(foothill, compiled, shared):
     assert names - CASES.keys() == {"bitcast", "sync_block", "vec_concat"}
     # Two of those are faulty at any width, and this one stores nothing.
     assert foothill.run(compiled("bitcast"), "--blocks", 8).assert_clean().arrays == {}
+
+
+@pytest.mark.parametrize(("clears_at", "products", "on_cube_alone"), [(0, 3, True), (1, 2, False)])
+def test_a_sum_that_one_step_clears(foothill, clears_at, products, on_cube_alone):
+    """Developer mode's `initC=(k == 0)`. Cleared by any other step, the sum must leave L0C."""
+    factor, total = "tensor<16x16xf16>", "tensor<16x16xf32>"
+    source = f"""
+    func.func @kernel(%a: {factor}, %b: {factor}, %c: memref<16x16xf32>)
+        attributes {{global_kernel = "local"}} {{
+      %zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      %three = arith.constant 3 : i32
+      %chosen = arith.constant {clears_at} : i32
+      %n = arith.constant 16 : index
+      %empty = tensor.empty() : {total}
+      %sum = scf.for %k = %zero to %three step %one iter_args(%old = %empty) -> {total} : i32 {{
+        %clears = arith.cmpi eq, %k, %chosen : i32
+        %new = hivm.hir.mmadL1 ins(%a, %b, %clears, %n, %n, %n
+            : {factor}, {factor}, i1, index, index, index) outs(%old : {total}) -> {total}
+        scf.yield %new : {total}
+      }}
+      bufferization.materialize_in_destination %sum in writable %c
+          : ({total}, memref<16x16xf32>) -> ()
+      return
+    }}"""
+    a, b = np.random.default_rng(0).integers(-3, 4, (2, 16, 16)).astype(f16)
+    outcome = foothill.run(source, args=[a, b]).assert_clean()
+    np.testing.assert_array_equal(outcome.arrays["arg2"], products * (a @ b))
+    assert (outcome.report["gm"]["written_bytes"] == 16 * 16 * 4) == on_cube_alone

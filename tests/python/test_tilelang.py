@@ -90,7 +90,7 @@ BINARY = {
 }  # fmt: skip
 INTEGER = {
     "vand": np.bitwise_and, "vor": np.bitwise_or, "vxor": np.bitwise_xor, "vshl": np.left_shift,
-    "vdiv": lambda a, b: np.trunc(a / b),
+    "vdiv": lambda a, b: np.trunc(a / b), "vpow": lambda a, b: (a**b).astype(np.int32),
 }  # fmt: skip
 
 
@@ -117,7 +117,7 @@ def test_elementwise_ops(mode, table, x, y):
     kernel = on_tiles(each_into_a_plane(table, count), x.dtype.name, (len(table), 16, 32))
     for got, (name, function) in zip(kernel(x, y), table.items(), strict=True):
         expected = function(*(each.astype(f"{x.dtype.kind}8") for each in (x, y)[:count]))
-        np.testing.assert_allclose(got, expected, rtol=2**-21, err_msg=name)
+        np.testing.assert_allclose(got, expected, rtol=2**-21 * (table is not INTEGER), err_msg=name)
 
 
 def test_slices_and_scalars_broadcast(mode):
@@ -169,6 +169,17 @@ def test_reductions(mode):
     x, y = np.round(X * 8 - 9), np.round(Y * 8 - 12)
     expected = np.maximum(np.minimum(x.max(1), y.min(1)) + x[:, :20].sum(1), abs(y).max(1))
     np.testing.assert_array_equal(on_tiles(body, result_shape=(16, 1))(x, y)[:, 0], expected)
+
+
+def test_a_reduction_runs_in_the_type_of_its_result(mode):
+    x = np.round(X * 2000).astype(f16)
+    kernel = on_tiles(lambda a, b, c: T.reduce_sum(a, c), "float16", (16, 1), "float32")
+    np.testing.assert_array_equal(kernel(x, x), x.astype(f32).sum(1, keepdims=True))
+
+
+def test_not_inverts_the_bits_of_a_float(mode):
+    got = on_tiles(lambda a, b, c: T.vnot(a, c))(X, Y)
+    np.testing.assert_array_equal(got.view(np.int32), ~X.view(np.int32))
 
 
 def test_movement(mode):
@@ -333,6 +344,32 @@ def test_scopes_and_their_flags():
     np.testing.assert_array_equal(out, np.maximum(a.T @ b, 0) + 1)
     with pytest.raises(foothill.KernelError, match="race"):
         cube_then_vector(waits=False)(a, b)
+
+
+def test_barriers_order_cores():
+    """Each vector core reads what the other wrote, and then what the next block did."""
+    Rows = T.Tensor((4, 32), "float32")
+
+    @T.prim_func
+    def kernel(x: Rows, first: Rows, second: Rows, third: Rows):
+        with T.Kernel(2, is_npu=True) as (block, half):
+            with T.Scope("Cube"):
+                pass
+            with T.Scope("Vector"):
+                row = block * 2 + half
+                tile = T.alloc_ub(32, "float32")
+                T.copy(x[row, :], tile)
+                with T.rs("PIPE_MTE3"):
+                    T.copy(tile, first[row, :])
+                    T.subblock_barrier(0)
+                T.copy(first[row ^ 1, :], tile)
+                with T.rs("PIPE_MTE3"):
+                    T.copy(tile, second[row, :])
+                    T.block_barrier(1)
+                T.copy(second[row ^ 2, :], tile)
+                T.copy(tile, third[row, :])
+
+    np.testing.assert_array_equal(tilelang.compile(kernel, [1, 2, 3])(X[:4])[2], X[3::-1])
 
 
 @pytest.mark.parametrize("waits", [True, False])

@@ -3,11 +3,14 @@
 usage: foothill python -q tests/validation/tilelang_suite.py CHECKOUT/testing/npuir [OPTION...]
 """
 
+import signal
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
+
+SECONDS_PER_TEST = 60
 
 
 class Tally:
@@ -16,6 +19,13 @@ class Tally:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         items[:] = reversed({item.nodeid.partition("[")[0]: item for item in items[::-1]}.values())
+
+    def pytest_runtest_setup(self) -> None:
+        signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"over {SECONDS_PER_TEST} s"))
+        signal.alarm(SECONDS_PER_TEST)
+
+    def pytest_runtest_teardown(self) -> None:
+        signal.alarm(0)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:

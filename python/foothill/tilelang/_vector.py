@@ -7,6 +7,7 @@ from typing import Any
 from foothill.tla.errors import misuse
 from foothill.tla.indices import known
 from foothill.tla.numeric import Bool, Float, Index, Numeric, binary
+from foothill.tla.trace import shared
 
 from . import _scalars as scalars
 from ._buffers import Region, allocate, common_extent, ins, is_region, paired, region
@@ -72,6 +73,19 @@ def divide(a: Numeric, b: Numeric) -> Numeric:
     if isinstance(a, Float):
         return a / b
     return type(a)(scalars.select((a < 0) ^ (b < 0), -(abs(a) // abs(b)), abs(a) // abs(b)))
+
+
+def power(a: Numeric, b: Numeric) -> Numeric:
+    if isinstance(a, Float):
+        return a**b
+    return type(a)(shared(f"math.ipowi {a.ir()}, {b.ir().typed}", a.mlir))
+
+
+def invert(x: Numeric) -> Numeric:
+    """Of a float too, it inverts the bits."""
+    if isinstance(x, Float):
+        return (~x.bitcast(scalars.dtype_of(f"int{x.width}"))).bitcast(type(x))
+    return ~x
 
 
 def vexp2(src: Any, dst: Any, scratch: Any = None) -> None:
@@ -143,6 +157,11 @@ def vcast(src: Any, dst: Any, size: Any = None, round_mode: str = "rint") -> Non
 _COMBINERS = {"sum": "add", "prod": "mul", "max": "max", "min": "min"}
 
 
+def _scratch(like: Region, dtype: str) -> Region:
+    bounds = [known(n) or whole for n, whole in zip(like.sizes, like.buffer.extents, strict=True)]
+    return region(allocate("", bounds, dtype), like.sizes)
+
+
 def reduce(
     src: Any, dst: Any, dims: Any, reduce_mode: str, size: Any = None, clear: bool = True
 ) -> None:
@@ -150,9 +169,9 @@ def reduce(
     axes = sorted(_axis(source, axis) for axis in ([dims] if isinstance(dims, int) else dims))
     kept = [1 if axis in axes else source.sizes[axis] for axis in source.axes]
     target = region(dst, None if size is None else kept)
-    is_alike = len(kept) == len(target.sizes) and source.element is target.element
+    is_alike = len(kept) == len(target.sizes)
     if not is_alike or any(common_extent(*p) is None for p in zip(kept, target.sizes, strict=True)):
-        raise misuse(f"{target} must be like {source}, but with extent 1 on axes {axes}")
+        raise misuse(f"{target} must have the shape of {source}, but extent 1 on axes {axes}")
     if reduce_mode in ("abssum", "absmax"):
         # TileLang leaves the magnitudes in the source.
         elementwise(abs, 1)(source, source)
@@ -160,10 +179,11 @@ def reduce(
     if reduce_mode not in _COMBINERS:
         raise misuse(f"a reduction is abssum, absmax, {', '.join(_COMBINERS)}, not {reduce_mode!r}")
     target = target.resized(target.axes, kept)
-    result = target
-    if not clear:
-        bounds = [n if known(n) else m for n, m in zip(kept, target.buffer.extents, strict=True)]
-        result = region(allocate(target.buffer.space, bounds, target.element), kept)
+    if source.element is not target.element:
+        converted = _scratch(source, target.dtype)
+        map_elements(lambda x: x, [source], converted)
+        source = converted
+    result = target if clear else _scratch(target, target.dtype)
     modes = f"unsigned_src = {str(not source.element.signed).lower()} reduce_dims = {axes}"
     _apply(f"vreduce <{reduce_mode}>", [source], result, modes)
     if not clear:

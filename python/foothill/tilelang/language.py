@@ -79,7 +79,7 @@ _UNARY = {
 } | {
     "ln": _FUNCTIONS["log"],
     "abs": abs,
-    "not": operator.invert,
+    "not": _vector.invert,
     "rec": lambda x: 1 / x,
     "relu": lambda x: max(x, 0),
     "sigmoid": sigmoid,
@@ -89,7 +89,7 @@ _BINARY = {
     "sub": operator.sub,
     "mul": operator.mul,
     "div": _vector.divide,
-    "pow": operator.pow,
+    "pow": _vector.power,
     "max": max,
     "min": min,
     "and": operator.and_,
