@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Fusion/Groups.h"
+#include "compiler/Transforms/Legalize/ExactSteps.h"
 #include "compiler/Transforms/Legalize/Number.h"
 #include "compiler/Transforms/Legalize/Passes.h"
 #include "compiler/Transforms/Legalize/ScalarLegalizer.h"
@@ -174,7 +175,8 @@ struct Legalize : impl::LegalizeBase<Legalize> {
     }
     if (failed(legalizeLooseOps(root, context.target)))
       return signalPassFailure();
-    for (Region &region : root->getRegions())
+    skipExactSteps(root);
+ for (Region &region : root->getRegions())
       for (Block &block : region)
         eraseDeadOps(block);
   }

@@ -1,5 +1,6 @@
 #include "compiler/Transforms/Legalize/ScalarLegalizer.h"
 
+#include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Transforms/Legalize/Expansions.h"
 
 #include "mlir/IR/Matchers.h"
@@ -17,6 +18,20 @@ struct Form {
   Value value;
   Support support;
 };
+
+/// An integer constant as a float that holds it, which no rounding mode changes.
+Value foldExactConversion(Operation *op) {
+  auto conversion = dyn_cast<ConvertOp>(op);
+  APInt integer;
+  if (!conversion || !isa<FloatType>(conversion.getType()) ||
+      !matchPattern(conversion.getSource(), m_ConstantInt(&integer)) || integer.isNegative())
+    return nullptr;
+  APFloat number(cast<FloatType>(conversion.getType()).getFloatSemantics());
+  if (number.convertFromAPInt(integer, false, APFloat::rmTowardZero) != APFloat::opOK)
+    return nullptr;
+  return OpBuilder(op).create<arith::ConstantOp>(op->getLoc(),
+                                                 FloatAttr::get(conversion.getType(), number));
+}
 
 /// Tries expansions and keeps the best. Those that lose are left as dead code.
 class Legalizer {
@@ -54,6 +69,7 @@ private:
     if (op->getNumOperands() != 0 && llvm::all_of(op->getOperands(), isConstant) &&
         succeeded(OpBuilder(op).tryFold(op, folded)) && !folded.empty())
       return {folded.back(), Support::Native};
+ if (Value exact = foldExactConversion(op)) return {exact, Support::Native};
     if (supportOf(op, target) != Support::None)
       return {result, Support::Native};
     Form best{result, Support::None};

@@ -146,6 +146,8 @@ void buildGraphPreparation(OpPassManager &passes) {
   passes.addNestedPass<func::FuncOp>(createPrepareGraph());
   passes.addPass(createCSEPass());
   passes.addPass(createLegalize());
+  // Each user of a narrow value has widened it.
+  passes.addPass(createCSEPass());
 }
 
 std::unique_ptr<Pass> createAutoSchedule(const ScheduleOptions &options) {
