@@ -145,6 +145,15 @@ int64_t defaultExtent(const Program &program) {
   return manyAxes ? 8 : 32;
 }
 
+Tensor allocateArgument(const Program &program, size_t index, const Shape &shape) {
+  try {
+    return Tensor::zeros(program.parameters[index].type, shape);
+  } catch (const InputError &error) {
+    std::string_view cause = error.what();
+    throw InputError(concat(describeArgument(program, index), cause.substr(cause.find(':'))));
+  }
+}
+
 void fill(const Tensor &tensor, uint64_t bits) {
   View flat{
       .space = Space::GM, .type = tensor.type, .rank = 1, .data = tensor.data(), .strides = {1}};
@@ -204,7 +213,7 @@ BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
       bound.defaultSized.push_back(i);
     }
     bool loaded = requests[i].fill == Request::Fill::File;
-    bound.values.push_back(loaded ? requests[i].loaded : Tensor::zeros(parameter.type, *shape));
+    bound.values.push_back(loaded ? requests[i].loaded : allocateArgument(program, i, *shape));
   }
   uint64_t bytes = 0;
   for (size_t i = 0; i < requests.size(); ++i)

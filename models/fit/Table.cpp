@@ -1,18 +1,18 @@
 #include "models/fit/Table.h"
 
+#include "models/InputFile.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 #include <iconv.h>
-#include <sstream>
 
 namespace foothill::fit {
 namespace {
 
 using Row = Table::Row;
 
+constexpr uint64_t largestTable = 256 * mebibyte;
 constexpr size_t mostRowsAboveHeader = 100;
 
 std::optional<std::string> toUtf8(std::string bytes, const char *encoding) {
@@ -29,10 +29,7 @@ std::optional<std::string> toUtf8(std::string bytes, const char *encoding) {
 }
 
 std::string readText(const std::string &path) {
-  std::ifstream file(path, std::ios::binary);
-  if (std::error_code ignored; !file || std::filesystem::is_directory(path, ignored))
-    throw InputError("cannot read it", {path});
-  std::string bytes = (std::ostringstream() << file.rdbuf()).str();
+  std::string bytes = readBytes(path, largestTable);
   if (bytes.starts_with("PK\x03\x04"))
     throw InputError("this is a workbook or an archive; save the sheet as CSV", {path});
   bool isWide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");

@@ -1,3 +1,6 @@
+import gzip
+
+import numpy as np
 import pytest
 
 ADD = """func.func @twice(%x: tensor<8xf32>) -> tensor<8xf32> {
@@ -53,3 +56,33 @@ def test_a_failed_pass_driver_leaves_its_output_alone(foothill):
     output = save(foothill, b"precious")
     assert foothill.call(foothill.file("}"), "-o", output, program="foothill-opt").returncode == 1
     assert output.read_bytes() == b"precious"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk"])
+def test_chinese_comments_and_paths(foothill, encoding):
+    folder = foothill.folder / "我的 算子"
+    folder.mkdir()
+    (folder / "两倍.mlir").write_bytes(f"// 两倍\r\n{ADD}".encode(encoding))
+    (folder / "基础.toml").write_bytes('\ufeffbase = "ascend910b3" # 芯片\r\n'.encode())
+    (folder / "芯片.toml").write_bytes('base = "基础.toml"\r\n'.encode())
+    np.save(folder / "输入.npy", np.arange(8, dtype=np.float32))
+    flags = ["--target", folder / "芯片.toml", "--html", folder / "报告.html"]
+    outcome = foothill.run(folder / "两倍.mlir", *flags, args=[folder / "输入.npy"]).assert_clean()
+    assert outcome.report["target"] == "芯片"
+    np.testing.assert_array_equal(outcome.arrays["result0"], 2 * np.arange(8))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (ADD.encode("utf-16"), "input.mlir: error: it is saved as UTF-16"),
+        (gzip.compress(ADD.encode()), "input.mlir: error: this file is compressed"),
+        (ADD.replace(":", "：", 1).encode(), "input.mlir:1:20: error: only strings and comments"),
+        (ADD.replace("  ", "\u00a0").encode(), "input.mlir:2:1: error: only strings and comments"),
+    ],
+    ids=["utf-16", "gzip", "full-width colon", "no-break space"],
+)
+def test_text_that_cannot_be_read_is_refused_with_the_cause(foothill, data, message):
+    outcome = foothill.run(save(foothill, data))
+    assert outcome.status == 2
+    assert message in outcome.stderr

@@ -19,6 +19,12 @@ namespace fs = std::filesystem;
 
 bool isStandardOutput(const fs::path &path) { return path == "-" || path == "/dev/stdout"; }
 
+/// A stream does not keep the error that stopped it, so one more byte asks for it again.
+std::string causeOfFailure(std::ofstream &stream) {
+  stream.clear();
+  return stream.put('\n').flush() ? "a write failed" : std::strerror(errno);
+}
+
 } // namespace
 
 OutputFiles::~OutputFiles() {
@@ -84,6 +90,8 @@ void OutputFiles::commit() {
       file.stream.open(file.path, std::ios::binary | std::ios::app);
       file.stream << file.held.view();
     }
+    if (!file.stream && !file.temporary.empty())
+      cannotWrite(file.path, causeOfFailure(file.stream));
     file.stream.close();
     if (!file.stream)
       cannotWrite(file.path, std::strerror(errno));

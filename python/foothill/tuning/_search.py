@@ -96,7 +96,7 @@ class Search:
 
     def _first_that_passes(self) -> Steps[Trial | None]:
         """Nothing slower than the compiler's own choice is taken."""
-        failures = []
+        failures: list[str] = []
         for trial in self._ranking():
             text = self._tuning(trial.changes)
             outcome = Outcome(0)
