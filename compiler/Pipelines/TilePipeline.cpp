@@ -47,9 +47,11 @@ static bool belongsInTileKernel(Operation *op) {
 }
 
 bool isTileKernel(func::FuncOp function) {
+  ArrayRef<Type> inputs = function.getArgumentTypes();
+  bool isNoGraph = llvm::any_of(inputs, llvm::IsaPred<BaseMemRefType>) ||
+                   (function.getNumResults() == 0 && llvm::none_of(inputs, llvm::IsaPred<TensorType>));
   for (StringRef mark : {"global_kernel", "SyncBlockLockArgIdx", "WorkspaceArgIdx"})
-    if (function->hasAttr(mark) &&
-        llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>))
+    if (function->hasAttr(mark) && isNoGraph)
       return true;
   return function
       .walk([](Operation *op) -> WalkResult { return success(!belongsInTileKernel(op)); })

@@ -125,14 +125,13 @@ def _floor_divide(x: Any, y: Any) -> Any:
     return _run_on_cpu(aten.floor_divide.default, x, y)
 
 
-def _uniform(tensor: Tensor, *bounds: float, generator: Any = None) -> Tensor:
+def _draw(op: OpOverload, tensor: Tensor, *parameters: float, generator: Any = None) -> Tensor:
     """For integers, the device draws floats and converts them."""
     if tensor.is_floating_point() or tensor.is_complex():
-        _run_on_cpu(aten.uniform_.default, tensor, *bounds, generator=generator)
+        _run_on_cpu(op, tensor, *parameters, generator=generator)
         return tensor
-    return _copy(
-        torch.empty(tensor.shape, device="cpu").uniform_(*bounds, generator=generator), tensor
-    )
+    floats = torch.empty(tensor.shape, device="cpu")
+    return _copy(op(floats, *parameters, generator=generator), tensor)
 
 
 def _is_close(x: Tensor, y: Tensor, *tolerances: Any) -> Any:
@@ -186,7 +185,8 @@ def register() -> list[torch.library.Library]:
     library.impl("fill_.Scalar", _fill)
     library.impl("floor_divide", _floor_divide)
     library.impl("isclose", _is_close)
-    library.impl("uniform_", _uniform)
+    for op in (aten.uniform_.default, aten.normal_.default):
+        library.impl(op, partial(_draw, op))
     library.impl("resize_", _resize)
     library.impl("set_", lambda tensor: take_over(tensor, torch.empty(0, device="cpu")))
     library.impl("set_.source_Storage", _set)

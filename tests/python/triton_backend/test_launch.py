@@ -63,6 +63,22 @@ def test_bad_launches_are_refused():
         double[(0,)](x, x, 64, 64, unit_flag=True)
 
 
+def test_scalar_arguments_of_every_kind_and_none():
+    @triton.jit
+    def keep(y, flag: tl.int1, byte: tl.uint8, large, fraction):
+        tl.store(y, flag.to(tl.int64) + byte.to(tl.int64) + (large >> 60) + fraction * 4)
+
+    @triton.jit
+    def idle(length):
+        pass
+
+    keep[(1,)](y := torch.zeros(1, device="npu"), True, 200, 2**63, 0.25)
+    assert y.item() == 1 + 200 + 8 + 1
+    with foothill.record() as launches:
+        idle[(3,)](5)
+    assert launches[0].blocks == 3
+
+
 def test_its_ir_runs_from_the_command_line(tmp_path, python):
     x = torch.randn(100, device="npu")
     compiled = double[(2,)](x, torch.empty_like(x), 100, 32)
