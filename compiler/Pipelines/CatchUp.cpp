@@ -32,12 +32,14 @@ bool isProductOfTensors(Operation *op) {
 /// The passes that a function lacks before this one.
 std::string missingPasses(StringRef pass, func::FuncOp function) {
   bool wantsVectorOps = pass == "hivm-inject-block-sync";
-  if (wantsVectorOps || pass == "hivm-bind-sub-block" || pass == "tile-cube-vector-loop")
-    return contains(function, givesTensor) && isMixedByKind(function)
-               ? (toProducts + toHandOffs + toBuffers +
-                  (wantsVectorOps ? toVectorOps : StringLiteral("")))
-                     .str()
-               : "";
+  if (wantsVectorOps || pass == "hivm-bind-sub-block" || pass == "tile-cube-vector-loop") {
+    bool hasTensors = contains(function, givesTensor);
+    bool lacksVectorOps = wantsVectorOps && (hasTensors || contains(function, llvm::IsaPred<linalg::GenericOp>));
+    if (!isMixedByKind(function))
+      return "";
+    std::string missing = hasTensors ? (toProducts + toHandOffs + toBuffers).str() : "";
+    return StringRef(missing + (lacksVectorOps ? toVectorOps.str() : "")).ltrim(',').str();
+  }
   bool wantsHandOffs = pass == "cv-pipelining";
   if (!(wantsHandOffs || pass == "hivm-inline-fixpipe" ||
         pass == "hivm-insert-load-store-for-mix-cv") ||

@@ -93,6 +93,9 @@ PassVerifier::PassVerifier(ModuleOp module, Settings settings)
   if (!last)
     llvm::errs() << "warning: --verify-each checks no values, as the input does not run: " << cause
                  << '\n';
+  else if (!isSafeToEvaluate(last->outcome.launched.report))
+    llvm::errs() << "warning: --verify-each checks only findings, as the input has errors that "
+                 << "leave its values undefined\n";
 }
 
 PassVerifier::~PassVerifier() = default;
@@ -164,8 +167,8 @@ std::optional<std::string> PassVerifier::changedValue(const Trial &trial) const 
   if (llvm::equal(now.arguments, then.arguments, hasSameBytes) &&
       llvm::equal(now.launched.results, then.launched.results, hasSameBytes))
     return std::nullopt;
-  if (!isSafeToEvaluate(now.launched.report))
-    return "the outputs differ, in a kernel that had errors already";
+  if (!isSafeToEvaluate(then.launched.report) || !isSafeToEvaluate(now.launched.report))
+    return std::nullopt;
 
   // A pass may round differently. The reference knows how much room the input leaves for that.
   std::string cause;

@@ -40,10 +40,17 @@ std::optional<Space> memoryNeededBy(OpOperand &operand) {
 
 /// Such as a loop counter, which lives in a register.
 bool isScalarVariable(Value buffer) {
-  auto type = cast<MemRefType>(buffer.getType());
+  auto type = cast<BaseMemRefType>(buffer.getType());
   return buffer.getDefiningOp<memref::AllocaOp>() && type.hasStaticShape() &&
          type.getNumElements() == 1 &&
          llvm::all_of(buffer.getUsers(), llvm::IsaPred<memref::LoadOp, memref::StoreOp>);
+}
+
+Type placed(Type memref, Space space) {
+  if (auto ranked = dyn_cast<MemRefType>(memref))
+    return hivm::withSpace(ranked, space);
+  return UnrankedMemRefType::get(getElementTypeOrSelf(memref),
+                                 hivm::spaceAttr(memref.getContext(), space));
 }
 
 /// Whether a plain load or store, as one between two tensors may, has both its ends in UB.
@@ -77,7 +84,7 @@ public:
 
 private:
   void add(Value value) {
-    if (isa<MemRefType>(value.getType()) && !isScalarVariable(value))
+    if (isa<BaseMemRefType>(value.getType()) && !isScalarVariable(value))
       numbers.insert({value, numbers.size()});
   }
 
@@ -102,7 +109,7 @@ private:
         join(branch.getSuccessorOperands(index).getForwardedOperands(), block->getArguments());
 
     auto control = dyn_cast<RegionBranchOpInterface>(op);
-    auto hasMemRef = [](TypeRange types) { return llvm::any_of(types, llvm::IsaPred<MemRefType>); };
+    auto hasMemRef = [](TypeRange types) { return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>); };
     if (!control || !(hasMemRef(op->getResultTypes()) || hasMemRef(op->getOperandTypes())))
       return;
     SmallVector<RegionSuccessor> successors;
@@ -125,16 +132,47 @@ private:
 
 struct InferMemScope : impl::InferMemScopeBase<InferMemScope> {
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal() || hacc::isHost(function) || hivm::isVectorFunction(function))
+    SmallVector<func::FuncOp> functions;
+    DenseSet<Operation *> called;
+    getOperation()->walk([&](func::FuncOp function) {
+      if (function.isExternal() || hacc::isHost(function) || hivm::isVectorFunction(function))
+        return;
+      functions.push_back(function);
+      function.walk([&](func::CallOp call) { called.insert(calleeOf(call)); });
+    });
+    done.clear();
+    for (bool isCalled : {false, true})
+      for (func::FuncOp function : functions)
+        if (called.contains(function) == isCalled && done.insert(function).second)
+          infer(function);
+  }
+
+  /// Null if the callee is not this run's to change.
+  func::FuncOp calleeOf(func::CallOp call) {
+    auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+    return callee && getOperation()->isProperAncestor(callee) ? callee : nullptr;
+  }
+
+  void passOn(func::CallOp call) {
+    func::FuncOp callee = calleeOf(call);
+    if (!callee || hacc::isHost(callee) || !done.insert(callee).second)
       return;
+    callee.setType(call.getCalleeType());
+    if (callee.isExternal())
+      return;
+    for (auto [argument, type] : llvm::zip(callee.getArguments(), call.getOperandTypes()))
+      argument.setType(type);
+    infer(callee);
+  }
+
+  void infer(func::FuncOp function) {
     Groups groups(function);
     DenseMap<unsigned, Space> memories;
     // The type of a global says no memory, and its users must agree.
     DenseSet<unsigned> unnamed;
     for (Value value : groups.values()) {
       Operation *maker = value.getDefiningOp();
-      if (isa_and_nonnull<memref::GetGlobalOp>(maker))
+      if (isa_and_nonnull<memref::GetGlobalOp, arith::ConstantOp>(maker))
         unnamed.insert(groups.groupOf(value));
       bool isGiven =
           hivm::hasSpace(value.getType()) || llvm::is_contained(function.getArguments(), value) ||
@@ -159,9 +197,10 @@ struct InferMemScope : impl::InferMemScopeBase<InferMemScope> {
 
     for (Value value : groups.values())
       if (unsigned group = groups.groupOf(value); !unnamed.contains(group))
-        value.setType(hivm::withSpace(cast<MemRefType>(value.getType()),
+        value.setType(placed(value.getType(),
                                       memories.try_emplace(group, Space::UB).first->second));
     tidy(function);
+    function.walk([&](func::CallOp call) { passOn(call); });
   }
 
   static void tidy(func::FuncOp function) {
@@ -179,6 +218,8 @@ struct InferMemScope : impl::InferMemScopeBase<InferMemScope> {
       }
     });
   }
+
+  DenseSet<Operation *> done;
 };
 
 } // namespace

@@ -14,12 +14,13 @@ def Bufferize : Pass<"foothill-bufferize"> {
   ];
 }
 
-def InferMemScope : Pass<"hivm-infer-mem-scope", "::mlir::func::FuncOp"> {
+def InferMemScope : Pass<"hivm-infer-mem-scope"> {
   let summary = "Gives each memref of a kernel its memory";
   let description = [{
     A buffer shares its memory with its views and with what control flow joins it to. Arguments and
     globals are in GM. An allocation that names no memory goes where a cube op or an atomic needs it,
-    and otherwise to UB. Memories that are written down are kept.
+    and otherwise to UB. Memories that are written down are kept. On a module, a function that a
+    kernel calls takes its arguments where the first call has them.
   }];
   let dependentDialects = ["::mlir::hivm::HIVMDialect"];
 }

@@ -126,8 +126,12 @@ struct AddFFTSToSyncBlockSetOp : impl::AddFFTSToSyncBlockSetOpBase<AddFFTSToSync
       if (set.getFftsBaseAddr())
         continue;
       Value address = hacc::findArgument(getOperation(), hacc::KernelArgType::kFFTSBaseAddr);
+      if (ValueRange all = getOperation().getArguments();
+          !address && !all.empty() && all[0].getType().isSignlessInteger(64))
+        address = all[0];
       if (!address) {
-        set.emitOpError("is in a function with no argument of the role ffts_base_address");
+        set.emitOpError("is in a function that has no argument of the role ffts_base_address, "
+                        "and whose first is no i64");
         return signalPassFailure();
       }
       set.getFftsBaseAddrMutable().assign(address);

@@ -100,7 +100,8 @@ void copyBeforeCollapse(memref::CollapseShapeOp collapse) {
 struct ReshapeToCopy : impl::ReshapeToCopyBase<ReshapeToCopy> {
   void runOnOperation() override {
     // Replacing a view erases the views of it.
-    for (auto collapse : llvm::reverse(opsIn<memref::CollapseShapeOp>(getOperation())))
+    auto collapses = opsIn<memref::CollapseShapeOp>(getOperation());
+    for (memref::CollapseShapeOp collapse : llvm::reverse(collapses))
       copyBeforeCollapse(collapse);
   }
 };

@@ -6,8 +6,10 @@
 #include "compiler/Transforms/Entry/IrregularAccess.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 
@@ -34,6 +36,10 @@ public:
     if (name.starts_with("indirect_store") && isIndirect(operandAt(2)))
       return builder.create<hivm::IndirectStoreOp>(source, operandAt(1), operandAt(2),
                                                    operandAt(3));
+    if (isa<MemRefType>(source.getType())) {
+      Operation *access = call.getNumResults() == 0 ? windowStore(name) : windowLoad(name);
+      return access && succeeded(verify(access)) ? access : nullptr;
+    }
 
     TypeRange types = call.getResultTypes();
     std::optional<int64_t> axis = axisAt(name.starts_with("gather") ? 2 : 1);
@@ -97,6 +103,51 @@ private:
       return nullptr;
     return builder.create<hivm::IndirectLoadOp>(type, operandAt(0), operandAt(1), other,
                                                 operandAt(2), /*other=*/Value());
+  }
+
+  /// The operands from `first` on, as `count` lists with one for each axis of a tile. Empty unless
+  /// at most `spare` operands follow them.
+  SmallVector<ValueRange> listsFor(Value tile, size_t first, size_t count, size_t spare = 0) {
+    auto type = tile ? dyn_cast<RankedTensorType>(tile.getType()) : nullptr;
+    size_t rank = type ? type.getRank() : 0, end = first + count * rank;
+    SmallVector<ValueRange> lists;
+    if (rank != 0 && call.getNumOperands() >= end && call.getNumOperands() <= end + spare)
+      for (size_t start = first; start < end; start += rank)
+        lists.push_back(call.getOperands().slice(start, rank));
+    return lists;
+  }
+
+  Operation *windowStore(StringRef name) {
+    auto at = [&](unsigned position) { return operandAt(position); };
+    if (auto lists = listsFor(at(1), 3, 2); name.starts_with("stride_store") && !lists.empty())
+      return builder.create<hivm::StrideStoreOp>(at(0), at(1), at(2), lists[0], lists[1]);
+    if (auto lists = listsFor(at(1), 5, 3); name.starts_with("scatter_ub_to_out") && !lists.empty())
+      return builder.create<hivm::ScatterTOp>(at(0), at(1), at(2), at(3), at(4), lists[0], lists[1], lists[2]);
+    if (auto lists = listsFor(at(2), 5, 3); name.starts_with("index_put") && !lists.empty())
+      return builder.create<hivm::IndexPutOp>(at(0), at(1), at(2), at(3), at(4), lists[0], lists[1], lists[2]);
+    return nullptr;
+  }
+
+  Operation *windowLoad(StringRef name) {
+    auto type = dyn_cast<RankedTensorType>(call.getType(0));
+    if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat())
+      return nullptr;
+    auto at = [&](unsigned position) { return operandAt(position); };
+    Value tile = builder.create<tensor::EmptyOp>(type, ValueRange());
+    if (auto lists = listsFor(tile, 3, 2); name.starts_with("stride_load") && !lists.empty())
+      return builder.create<hivm::StrideLoadOp>(type, at(0), tile, at(1), at(2), lists[0], lists[1]);
+    if (auto lists = listsFor(tile, 4, 2); name.starts_with("embedding_gather") && !lists.empty())
+      return builder.create<hivm::EmbeddingGatherOp>(type, at(0), at(1), tile, at(2), lists[0], lists[1]);
+    SmallVector<ValueRange> lists = listsFor(tile, 4, 3, /*spare=*/1);
+    if (!name.ltrim('_').starts_with("gather_out_to_ub") || lists.empty())
+      return nullptr;
+    Value other = at(4 + 3 * type.getRank());
+    if (!other)
+      other = builder.create<arith::ConstantOp>(builder.getZeroAttr(type.getElementType()));
+    if (other.getType() != type.getElementType())
+      return nullptr;
+    tile = builder.create<linalg::FillOp>(other, tile).getResult(0);
+    return builder.create<hivm::GatherTOp>(type, at(0), at(1), tile, at(2), at(3), lists[0], lists[1], lists[2]);
   }
 
   Operation *print() {

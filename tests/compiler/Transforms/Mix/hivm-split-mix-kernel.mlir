@@ -1,6 +1,6 @@
 // RUN: bishengir-opt %s -insert-workspace-for-mix-cv -hivm-infer-func-core-type -hivm-split-mix-kernel -o %t
 // RUN: FileCheck %s < %t
-// RUN: bishengir-opt %s -hivm-inject-block-sync -hivm-infer-func-core-type \
+// RUN: bishengir-opt %s -hivm-inject-block-sync -hivm-infer-func-core-type -hivm-bind-workspace-arg \
 // RUN:   -hivm-insert-infer-task-type-func -hivm-split-mix-kernel -o %t
 // RUN: same-values %s %t
 // RUN: not bishengir-opt %s -hivm-infer-func-core-type -hivm-split-mix-kernel 2>&1 \
