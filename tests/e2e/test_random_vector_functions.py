@@ -26,14 +26,25 @@ class Writer:
         self.element = rng.choice(["f32", "f32", "i32", "i16"])
         self.inputs = [self.kernel.load(self.shape, self.element) for _ in range(2)]
         self.tiles = list(self.inputs)
-        for _ in range(rng.randint(2, 10)):
+        for _ in range(rng.randint(2, 16)):
             step = rng.choice(
-                [self.binary] * 4 + [self.reduce] * 2 + [self.select, self.cast, self.move]
+                [self.binary] * 4
+                + [self.reduce] * 2
+                + [self.select, self.cast, self.move, self.transfer]
             )
             self.tiles.append(step())
         for tile in dict.fromkeys([self.tiles[-1], self.pick()]):
-            # A transfer takes no stride on the last axis.
-            self.kernel.store(self.kernel.op("copy", tile) if "offset" in tile.type else tile)
+            self.store(tile)
+
+    def store(self, tile):
+        # A transfer takes no stride on the last axis.
+        self.kernel.store(self.kernel.op("copy", tile) if "offset" in tile.type else tile)
+
+    def transfer(self):
+        if self.random.random() < 0.5:
+            return self.kernel.load(self.shape, self.element)
+        self.store(tile := self.pick())
+        return tile
 
     def pick(self):
         return self.random.choice(self.tiles[-3:] if self.random.random() < 0.7 else self.tiles)
