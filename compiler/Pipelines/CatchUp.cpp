@@ -34,7 +34,8 @@ std::string missingPasses(StringRef pass, func::FuncOp function) {
   bool wantsVectorOps = pass == "hivm-inject-block-sync";
   if (wantsVectorOps || pass == "hivm-bind-sub-block" || pass == "tile-cube-vector-loop") {
     bool hasTensors = contains(function, givesTensor);
-    bool lacksVectorOps = wantsVectorOps && (hasTensors || contains(function, llvm::IsaPred<linalg::GenericOp>));
+    bool lacksVectorOps =
+        wantsVectorOps && (hasTensors || contains(function, llvm::IsaPred<linalg::GenericOp>));
     if (!isMixedByKind(function))
       return "";
     std::string missing = hasTensors ? (toProducts + toHandOffs + toBuffers).str() : "";

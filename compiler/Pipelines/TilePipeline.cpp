@@ -48,8 +48,9 @@ static bool belongsInTileKernel(Operation *op) {
 
 bool isTileKernel(func::FuncOp function) {
   ArrayRef<Type> inputs = function.getArgumentTypes();
-  bool isNoGraph = llvm::any_of(inputs, llvm::IsaPred<BaseMemRefType>) ||
-                   (function.getNumResults() == 0 && llvm::none_of(inputs, llvm::IsaPred<TensorType>));
+  bool isNoGraph =
+      llvm::any_of(inputs, llvm::IsaPred<BaseMemRefType>) ||
+      (function.getNumResults() == 0 && llvm::none_of(inputs, llvm::IsaPred<TensorType>));
   for (StringRef mark : {"global_kernel", "SyncBlockLockArgIdx", "WorkspaceArgIdx"})
     if (function->hasAttr(mark) && isNoGraph)
       return true;

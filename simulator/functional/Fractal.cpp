@@ -110,8 +110,7 @@ void copyToFractal(const View &matrix, const View &fractal) {
 }
 
 void copyFromFractal(const View &fractal, const View &matrix) {
-  forEachPart(matrix, fractal,
-              [](const View &part, const View &tiles) { copyPart(tiles, part); });
+  forEachPart(matrix, fractal, [](const View &part, const View &tiles) { copyPart(tiles, part); });
 }
 
 void clearFractalMargin(const View &fractal, int64_t rows, int64_t columns) {

@@ -24,7 +24,10 @@ std::shared_ptr<std::byte[]> allocateZeroed(uint64_t bytes) {
                     : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED)
-    throw InputError("cannot allocate a buffer of " + std::to_string(bytes) + " bytes: " + (bytes > largestAllocation ? "the limit is " + std::to_string(largestAllocation >> 30) + " GiB" : "this host has too little memory"));
+    throw InputError("cannot allocate a buffer of " + std::to_string(bytes) + " bytes: " +
+                     (bytes > largestAllocation
+                          ? "the limit is " + std::to_string(largestAllocation >> 30) + " GiB"
+                          : "this host has too little memory"));
 #ifdef MADV_HUGEPAGE
   madvise(pages, bytes, MADV_HUGEPAGE);
 #endif

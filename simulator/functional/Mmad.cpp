@@ -69,8 +69,7 @@ void accumulateBytes(const View &a, const View &b, const Temporary &c, const Mod
 void accumulateAny(const View &a, const View &b, const Temporary &c) {
   Temporary product(c.view.type, c.view);
   for (int64_t i = 0; i < a.sizes[1]; ++i) {
-    applyFunction(Function::Mul, sliced(a, 1, i, 1), sliced(b, 0, i, 1),
-                  product.view);
+    applyFunction(Function::Mul, sliced(a, 1, i, 1), sliced(b, 0, i, 1), product.view);
     applyFunction(Function::Add, c.view, product.view, c.view);
   }
 }

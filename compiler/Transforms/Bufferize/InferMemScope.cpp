@@ -109,7 +109,9 @@ private:
         join(branch.getSuccessorOperands(index).getForwardedOperands(), block->getArguments());
 
     auto control = dyn_cast<RegionBranchOpInterface>(op);
-    auto hasMemRef = [](TypeRange types) { return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>); };
+    auto hasMemRef = [](TypeRange types) {
+      return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
+    };
     if (!control || !(hasMemRef(op->getResultTypes()) || hasMemRef(op->getOperandTypes())))
       return;
     SmallVector<RegionSuccessor> successors;
@@ -197,8 +199,8 @@ struct InferMemScope : impl::InferMemScopeBase<InferMemScope> {
 
     for (Value value : groups.values())
       if (unsigned group = groups.groupOf(value); !unnamed.contains(group))
-        value.setType(placed(value.getType(),
-                                      memories.try_emplace(group, Space::UB).first->second));
+        value.setType(
+            placed(value.getType(), memories.try_emplace(group, Space::UB).first->second));
     tidy(function);
     function.walk([&](func::CallOp call) { passOn(call); });
   }

@@ -151,7 +151,8 @@ struct ToHIVMPass : Base {
              isa<MemRefType>(op->getOperand(0).getType());
     });
     for (auto function : opsIn<func::FuncOp>(module))
-      if (!hacc::isHost(function) && !function->hasAttr(hivm::VectorFunctionAttr::name) && failed(convert(function)))
+      if (!hacc::isHost(function) && !function->hasAttr(hivm::VectorFunctionAttr::name) &&
+          failed(convert(function)))
         return failure();
     OpPassManager placing(ModuleOp::getOperationName());
     placing.addPass(createBufferize());

@@ -122,9 +122,11 @@ private:
     if (auto lists = listsFor(at(1), 3, 2); name.starts_with("stride_store") && !lists.empty())
       return builder.create<hivm::StrideStoreOp>(at(0), at(1), at(2), lists[0], lists[1]);
     if (auto lists = listsFor(at(1), 5, 3); name.starts_with("scatter_ub_to_out") && !lists.empty())
-      return builder.create<hivm::ScatterTOp>(at(0), at(1), at(2), at(3), at(4), lists[0], lists[1], lists[2]);
+      return builder.create<hivm::ScatterTOp>(at(0), at(1), at(2), at(3), at(4), lists[0], lists[1],
+                                              lists[2]);
     if (auto lists = listsFor(at(2), 5, 3); name.starts_with("index_put") && !lists.empty())
-      return builder.create<hivm::IndexPutOp>(at(0), at(1), at(2), at(3), at(4), lists[0], lists[1], lists[2]);
+      return builder.create<hivm::IndexPutOp>(at(0), at(1), at(2), at(3), at(4), lists[0], lists[1],
+                                              lists[2]);
     return nullptr;
   }
 
@@ -135,9 +137,11 @@ private:
     auto at = [&](unsigned position) { return operandAt(position); };
     Value tile = builder.create<tensor::EmptyOp>(type, ValueRange());
     if (auto lists = listsFor(tile, 3, 2); name.starts_with("stride_load") && !lists.empty())
-      return builder.create<hivm::StrideLoadOp>(type, at(0), tile, at(1), at(2), lists[0], lists[1]);
+      return builder.create<hivm::StrideLoadOp>(type, at(0), tile, at(1), at(2), lists[0],
+                                                lists[1]);
     if (auto lists = listsFor(tile, 4, 2); name.starts_with("embedding_gather") && !lists.empty())
-      return builder.create<hivm::EmbeddingGatherOp>(type, at(0), at(1), tile, at(2), lists[0], lists[1]);
+      return builder.create<hivm::EmbeddingGatherOp>(type, at(0), at(1), tile, at(2), lists[0],
+                                                     lists[1]);
     SmallVector<ValueRange> lists = listsFor(tile, 4, 3, /*spare=*/1);
     if (!name.ltrim('_').starts_with("gather_out_to_ub") || lists.empty())
       return nullptr;
@@ -147,7 +151,8 @@ private:
     if (other.getType() != type.getElementType())
       return nullptr;
     tile = builder.create<linalg::FillOp>(other, tile).getResult(0);
-    return builder.create<hivm::GatherTOp>(type, at(0), at(1), tile, at(2), at(3), lists[0], lists[1], lists[2]);
+    return builder.create<hivm::GatherTOp>(type, at(0), at(1), tile, at(2), at(3), lists[0],
+                                           lists[1], lists[2]);
   }
 
   Operation *print() {

@@ -176,7 +176,7 @@ struct Legalize : impl::LegalizeBase<Legalize> {
     if (failed(legalizeLooseOps(root, context.target)))
       return signalPassFailure();
     skipExactSteps(root);
- for (Region &region : root->getRegions())
+    for (Region &region : root->getRegions())
       for (Block &block : region)
         eraseDeadOps(block);
   }

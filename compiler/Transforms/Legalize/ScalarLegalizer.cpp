@@ -69,7 +69,8 @@ private:
     if (op->getNumOperands() != 0 && llvm::all_of(op->getOperands(), isConstant) &&
         succeeded(OpBuilder(op).tryFold(op, folded)) && !folded.empty())
       return {folded.back(), Support::Native};
- if (Value exact = foldExactConversion(op)) return {exact, Support::Native};
+    if (Value exact = foldExactConversion(op))
+      return {exact, Support::Native};
     if (supportOf(op, target) != Support::None)
       return {result, Support::Native};
     Form best{result, Support::None};
