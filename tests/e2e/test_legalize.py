@@ -379,3 +379,17 @@ def test_a_signed_bit_is_minus_one(foothill, op, exact):
     a, b = np.array([[False, False, True, True], [False, True, False, True]])
     y = elementwise(foothill, f"%r = arith.{op} %a, %b : i1", [a, b], "i1")
     np.testing.assert_array_equal(y, exact(a, b))
+
+
+def test_bf16_is_rounded_only_where_that_can_change_it(foothill):
+    body = """%one = arith.constant 1.0 : bf16
+        %size = math.absf %a : bf16
+        %larger = arith.maximumf %size, %b : bf16
+        %same = arith.mulf %larger, %one : bf16
+        %product = arith.mulf %same, %b : bf16
+        %r = arith.addf %product, %a : bf16"""
+    a, b = np.random.default_rng(0).uniform(-4, 4, (2, 512)).astype(BF16)
+    y = elementwise(foothill, body, [a, b], "bf16")
+    np.testing.assert_array_equal(y, np.maximum(np.abs(a), b) * b + a)
+    # Two inputs are widened, the product goes there and back, and the sum is narrowed.
+    assert foothill.emit(foothill.folder / "kernel1.mlir", "hivm").count("hivm.hir.vcast") == 5
