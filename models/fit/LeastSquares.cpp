@@ -7,8 +7,9 @@
 namespace foothill::fit {
 namespace {
 
-/// How far off a base target's figure is taken to be. It only keeps the equations solvable.
-constexpr double priorDeviation = 0.5;
+/// How far off a base target's figure is taken to be. It only keeps the equations solvable, so a
+/// figure that the data determines is given one that is too wide to pull on it.
+constexpr double usualPrior = 0.5, widePrior = 5;
 constexpr double mostUncertainty = 0.15;
 /// The profiler's pipe times are defined only roughly as ours, and so count for less.
 constexpr double pipeDeviations = 3;
@@ -27,8 +28,9 @@ double deviationOf(size_t output, double scatter) {
 /// takes the pull out of outliers.
 class Solver {
 public:
-  Solver(const std::vector<LocalModel> &models, const std::vector<Range> &ranges)
-      : point(ranges.size()), models(models), ranges(ranges), size(ranges.size()) {
+  Solver(const std::vector<LocalModel> &models, const std::vector<Range> &ranges, double prior)
+      : point(ranges.size()), models(models), ranges(ranges), size(ranges.size()),
+        precision(1 / (prior * prior)) {
     for (int iteration = 0; iteration < iterations; ++iteration) {
       estimateScatter();
       buildEquations(/*isConvex=*/iteration < iterations / 2);
@@ -53,7 +55,6 @@ private:
   }
 
   void buildEquations(bool isConvex) {
-    constexpr double precision = 1 / (priorDeviation * priorDeviation);
     curvature = Eigen::MatrixXd::Identity(size, size) * precision;
     gradient = Eigen::Map<Eigen::VectorXd>(point.data(), size) * precision;
     for (const LocalModel &model : models)
@@ -79,7 +80,7 @@ private:
   void hold(Eigen::Index parameter) {
     curvature.row(parameter).setZero();
     curvature.col(parameter).setZero();
-    curvature(parameter, parameter) = 1 / (priorDeviation * priorDeviation);
+    curvature(parameter, parameter) = precision;
     gradient[parameter] = 0;
   }
 
@@ -96,6 +97,7 @@ private:
   const std::vector<LocalModel> &models;
   const std::vector<Range> &ranges;
   Eigen::Index size;
+  double precision; ///< Of the prior.
   double fitted = 0; ///< How many parameters the data sets, rather than the prior.
   Eigen::MatrixXd curvature;
   Eigen::VectorXd gradient;
@@ -105,7 +107,7 @@ private:
 
 Solution solve(const std::vector<LocalModel> &models, const std::vector<Range> &ranges) {
   // With all of them free, parameters that only ever act together are all uncertain.
-  Solver all(models, ranges);
+  Solver all(models, ranges, usualPrior);
   Solution solution{.scatter = all.scatter};
   std::vector<Range> determined = ranges;
   for (size_t i = 0; i < ranges.size(); ++i) {
@@ -114,7 +116,7 @@ Solution solve(const std::vector<LocalModel> &models, const std::vector<Range> &
     if (!solution.isDetermined[i])
       determined[i] = {};
   }
-  solution.slowdowns = Solver(models, determined).point;
+  solution.slowdowns = Solver(models, determined, widePrior).point;
   return solution;
 }
 
