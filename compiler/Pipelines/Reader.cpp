@@ -92,6 +92,10 @@ static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer,
     errorAt(*offset) << "this affine map does not end within " << longestAffineMap << " characters";
     return nullptr;
   }
+  if (std::optional<size_t> offset = foothill::findMalformedAxes(text)) {
+    errorAt(*offset) << "expected a list of axes, such as [1, 0]";
+    return nullptr;
+  }
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, config, name);
   if (std::optional<size_t> offset = module ? std::nullopt : foothill::findForeignCharacter(text))
     errorAt(*offset) << "only strings and comments may hold what is not ASCII, such as full-width "

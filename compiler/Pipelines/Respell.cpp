@@ -155,6 +155,43 @@ std::optional<size_t> findLongAffineMap(StringRef text, size_t limit) {
   return std::nullopt;
 }
 
+static StringRef skipSpace(StringRef text) {
+  while ((text = text.ltrim()).starts_with("//"))
+    text = text.drop_front(nextToken(text, 0));
+  return text;
+}
+
+static bool startsWithAxes(StringRef text) {
+  auto take = [&](StringRef token) { return (text = skipSpace(text)).consume_front(token); };
+  if (!take("["))
+    return false;
+  if (take("]"))
+    return true;
+  do {
+    int32_t axis = 0;
+    if ((text = skipSpace(text)).consumeInteger(10, axis))
+      return false;
+  } while (take(","));
+  return take("]");
+}
+
+std::optional<size_t> findMalformedAxes(StringRef text) {
+  bool isInOp = false;
+  for (size_t at = 0; at < text.size(); at = nextToken(text, at)) {
+    StringRef rest = text.drop_front(at);
+    if (rest.consume_front("linalg.")) {
+      isInOp = rest.starts_with("transpose") || rest.starts_with("broadcast") ||
+               rest.starts_with("reduce");
+    } else if (isInOp && (rest.consume_front("permutation") || rest.consume_front("dimensions")) &&
+               (rest = skipSpace(rest)).consume_front("=")) {
+      if (!startsWithAxes(rest))
+        return at;
+      isInOp = false;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<size_t> findForeignCharacter(StringRef text) {
   for (size_t at = 0; at < text.size(); at = nextToken(text, at))
     if (!llvm::isASCII(text[at]))

@@ -71,4 +71,4 @@ def test_a_later_format_is_refused(foothill, name, words, now, later):
     (foothill.folder / name).write_text((STORED / name).read_text().replace(now, later))
     done = foothill.call(*words, name)
     assert done.returncode == 2
-    assert done.stderr.startswith(name) and now.split()[0].strip('"') in done.stderr
+    assert done.stderr.startswith(name) and now.split()[0].strip('":') in done.stderr

@@ -86,3 +86,14 @@ def test_text_that_cannot_be_read_is_refused_with_the_cause(foothill, data, mess
     outcome = foothill.run(save(foothill, data))
     assert outcome.status == 2
     assert message in outcome.stderr
+
+
+@pytest.mark.parametrize("axes", ["[1, 0>", "[1,]", "1", "[1 0]", "[a]", f"[{2**70}]"])
+@pytest.mark.parametrize(
+    "op", ["transpose {} permutation", "broadcast {} dimensions", "reduce {} dimensions"]
+)
+def test_a_mistyped_list_of_axes_is_refused(foothill, op, axes):
+    operands = "ins(%x : tensor<8xf32>) outs(%x : tensor<8xf32>)"
+    outcome = foothill.run(ADD.replace("arith.addf", f"linalg.{op.format(operands)} = {axes} //"))
+    assert outcome.status == 2
+    assert ":2:" in outcome.stderr and "a list of axes" in outcome.stderr

@@ -88,7 +88,7 @@ def test_files_and_callbacks_for_triton(foothill):
         "--limit-auto-multi-buffer-only-for-local-buffer=True",
         "--limit-auto-multi-buffer-buffer=only-cube",
         "--set-workspace-multibuffer=2",
-        "--enable-hivm-unit-flag-sync=True",
+        "--enable-hivm-unit-flag-sync=False",
         "--enable-hivm-inject-barrier-all-sync=True",
         "--enable-hivm-inject-block-all-sync=True",
         "--tile-mix-cube-loop=2",

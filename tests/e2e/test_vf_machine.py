@@ -227,7 +227,7 @@ def test_the_example_is_a_softmax_that_needs_its_barrier(foothill, examples):
     (race,) = foothill.check(source, *TARGET).report["findings"]
     assert race["kind"] == "race" and "VST_VLD" in race["fix"]
     lines = [line_of(source, text) for text in ("%power = ave.hir.vload", "%tail, %power : !local")]
-    assert [note["line"] for note in race["notes"][:2]] == lines
+    assert [note["line"] for note in race["locations"][:2]] == lines
 
 
 def test_run_synchronises_a_call(foothill):

@@ -48,6 +48,9 @@ LogicalResult transform(const Job &job, llvm::SourceMgr &sources, MLIRContext *c
     return failure();
   if (!passes.empty() && !findTarget(*module))
     return failure();
+  // A pass that runs a pipeline of its own cannot load what that pipeline needs.
+  if (!passes.empty())
+    context->loadAllAvailableDialects();
   catchUpBeforeMixPasses(passes, [](StringRef pass, StringRef cause) {
     noteNoEffect("-" + pass, "a kernel cannot be brought to the form that it takes: " + cause);
   });

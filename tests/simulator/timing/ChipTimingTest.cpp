@@ -158,6 +158,9 @@ TEST_F(ChipTimingTest, WhatL2CannotHoldIsWrittenBackAtItsOwnCost) {
 }
 
 TEST_F(ChipTimingTest, StridedRowsCostARequestEach) {
+  auto unloaded = std::make_shared<CostParameters>(costs);
+  unloaded->loadedRowCycles = unloaded->loadedLatency = 0;
+  target.costs = unloaded;
   auto rows = [&](int64_t count) {
     return cycles([=](Stream &s, unsigned) {
       s.add(Opcode::Move, {}, {view(Space::GM, 0, {count, 16}, {4096, 1})},

@@ -1,6 +1,6 @@
 // RUN: bishengir-opt %s -hivm-add-ffts-to-syncblocksetop -o %t && FileCheck %s < %t
 // RUN: same-values %s %t
-// RUN: sed 's/<ffts_base_address>/<input>/' %s \
+// RUN: sed 's/<ffts_base_address>/<input>/; s/%%ffts: i64/%%ffts: i32/' %s \
 // RUN:   | not bishengir-opt -hivm-add-ffts-to-syncblocksetop 2>&1 | FileCheck %s --check-prefix=MISSING
 
 !gm16x16xf16 = memref<16x16xf16, #hivm.address_space<gm>>
