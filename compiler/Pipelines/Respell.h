@@ -18,8 +18,8 @@ std::optional<size_t> findDeepNesting(llvm::StringRef text, unsigned limit);
 /// The offset of the first affine map that has more than `limit` characters.
 std::optional<size_t> findLongAffineMap(llvm::StringRef text, size_t limit);
 
-/// The offset of the first `permutation` or `dimensions` of a Linalg op that is no list of integers.
-/// MLIR 19's parser crashes on one.
+/// The offset of the first `permutation` or `dimensions` of a Linalg op that is no list of
+/// integers. MLIR 19's parser crashes on one.
 std::optional<size_t> findMalformedAxes(llvm::StringRef text);
 
 /// The offset of the first byte outside strings and comments that is not ASCII.

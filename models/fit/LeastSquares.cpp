@@ -97,7 +97,7 @@ private:
   const std::vector<LocalModel> &models;
   const std::vector<Range> &ranges;
   Eigen::Index size;
-  double precision; ///< Of the prior.
+  double precision;  ///< Of the prior.
   double fitted = 0; ///< How many parameters the data sets, rather than the prior.
   Eigen::MatrixXd curvature;
   Eigen::VectorXd gradient;

@@ -180,7 +180,9 @@ def scaling(scratch: Path) -> Iterator[Ratio]:
             yield Ratio(f"{label} time / once", times[0], times[1], "ms", 11)
             yield Ratio(f"{label} other memory / once", beyond[0], beyond[1], "MB", 1.1)
         huge = resized("matmul", "4096", "16384", scratch)
-        peak = measure(FOOTHILL, "run", huge, "--target", chip, "--timing-only", repeats=1).peak_bytes
+        peak = measure(
+            FOOTHILL, "run", huge, "--target", chip, "--timing-only", repeats=1
+        ).peak_bytes
         label = f"timing a 16384^3 matmul, {target}: peak / one tensor"
         yield Ratio(label, peak / MB, tensor_bytes(huge)[0] / MB, "MB", 0.5)
 
@@ -198,7 +200,9 @@ def tiny_runs(scratch: Path) -> Iterator[Ratio]:
         for target, chip in TARGETS.items():
             flags = ["--target", chip, "--report", scratch / "report.json"]
             ours = measure(FOOTHILL, "run", source, *flags, repeats=10).milliseconds
-            yield Ratio(f"32x32 {name}, {target}: full run / empty mlir-opt", ours, start_up, "ms", 2)
+            yield Ratio(
+                f"32x32 {name}, {target}: full run / empty mlir-opt", ours, start_up, "ms", 2
+            )
 
 
 def compile_milliseconds(source: Path, scratch: Path) -> float:

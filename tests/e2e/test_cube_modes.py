@@ -58,7 +58,9 @@ def test_hf32_is_used_where_it_is_asked_for(foothill, write, target):
     a, b = whole * np.float32(1 + 2**-14), np.eye(96, 40, dtype=np.float32)
     types, flags = ["f32"] * 3, ["--target", target]
     exact, slow = multiply(foothill, write, types, a, b, *flags)
-    rounded, fast = multiply(foothill, write, types, a, b, *flags, mode='{input_precision = "hf32"}')
+    rounded, fast = multiply(
+        foothill, write, types, a, b, *flags, mode='{input_precision = "hf32"}'
+    )
     np.testing.assert_array_equal(exact, a[:, :40])
     np.testing.assert_array_equal(rounded, whole[:, :40])
     assert fast["pipes"]["M"]["busy_cycles"] < slow["pipes"]["M"]["busy_cycles"]
@@ -74,7 +76,11 @@ def test_blocks_combine_their_products_by_an_atomic_fixpipe(foothill, target, ki
     view, view_type = kernel.view(2, (32, 24), "%c0", None)
     kernel.lines.append(f"hivm.hir.store ins({tile}) outs({view} : {view_type}) atomic = <{kind}>")
     kernel.store(kernel.dot(left, kernel.load(1, (16, 24))), 3, kernel.times(block, 32 * 24))
-    a, b, start = whole_numbers((3, 32, 16)), whole_numbers((16, 24)), whole_numbers((32, 24), "f32")
+    a, b, start = (
+        whole_numbers((3, 32, 16)),
+        whole_numbers((16, 24)),
+        whole_numbers((32, 24), "f32"),
+    )
     args = [a, b, start, np.ones((3, 32, 24), np.float32), 0]
     flags = ["--target", target, "--grid", "3,1,1", "--verify"]
     outcome = foothill.run(kernel.text(), *flags, args=args).assert_clean()
@@ -145,7 +151,11 @@ def test_each_expert_multiplies_its_own_tokens(foothill, counts):
           ins(%w, %x, %counts : {weights}, {A}, tensor<3xi64>)
           post_vector_func_ins(%factor : {C}) outs(%empty : {C}) -> {C}
       return %y : {C} }}"""
-    w, x, factor = whole_numbers((3, 24, 56)), whole_numbers((40, 24)), whole_numbers((40, 56), "f32")
+    w, x, factor = (
+        whole_numbers((3, 24, 56)),
+        whole_numbers((40, 24)),
+        whole_numbers((40, 56), "f32"),
+    )
     outcome = foothill.run(EPILOGUE + text, "--verify", args=[w, x, np.array(counts), factor])
     expected = np.zeros((40, 56))
     for row, expert in enumerate(np.repeat(range(3), counts)[:40]):

@@ -104,7 +104,9 @@ def test_the_workloads_verify_on_odd_extents(foothill, examples, workload, m, n,
     for names, shape in shapes.items():
         extents = [str(extent) for extent in batch + shape]
         text = re.sub(rf"(!({names}) = tensor<)(\d+x)+", rf"\g<1>{'x'.join(extents)}x", text)
-        text = re.sub(rf"(!({names}) = !torch.vtensor<\[)[\d,]+", rf"\g<1>{','.join(extents)}", text)
+        text = re.sub(
+            rf"(!({names}) = !torch.vtensor<\[)[\d,]+", rf"\g<1>{','.join(extents)}", text
+        )
     outcome = foothill.run(text, "--target", target, "--verify", "--schedule=random")
     assert outcome.assert_clean().arrays["result0"].shape == (*batch, m, n)
 

@@ -81,12 +81,16 @@ def peak_ub(hivm: str) -> int:
 
 def bool_arguments(case: Case, scratch: Path) -> list[str]:
     """The vendor makes them bytes, which would get other random values."""
-    signature = re.search(rf"@{re.escape(case.entry)}\((.*?)\)\s*(->|attributes|{{)", case.path.read_text(), re.S)
+    signature = re.search(
+        rf"@{re.escape(case.entry)}\((.*?)\)\s*(->|attributes|{{)", case.path.read_text(), re.S
+    )
     flags = []
     for index, argument in enumerate(signature[1].split("%")[1:] if signature else []):
         if shape := re.search(r"tensor<([\dx]*)i1>", argument):
             extents = [int(extent) for extent in re.findall(r"\d+", shape[1])]
-            np.save(path := scratch / f"{index}.npy", np.random.default_rng(0).random(extents) < 0.5)
+            np.save(
+                path := scratch / f"{index}.npy", np.random.default_rng(0).random(extents) < 0.5
+            )
             flags.append(f"--arg={index}={path}")
     return flags
 

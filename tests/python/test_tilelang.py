@@ -117,7 +117,9 @@ def test_elementwise_ops(mode, table, x, y):
     kernel = on_tiles(each_into_a_plane(table, count), x.dtype.name, (len(table), 16, 32))
     for got, (name, function) in zip(kernel(x, y), table.items(), strict=True):
         expected = function(*(each.astype(f"{x.dtype.kind}8") for each in (x, y)[:count]))
-        np.testing.assert_allclose(got, expected, rtol=2**-21 * (table is not INTEGER), err_msg=name)
+        np.testing.assert_allclose(
+            got, expected, rtol=2**-21 * (table is not INTEGER), err_msg=name
+        )
 
 
 def test_slices_and_scalars_broadcast(mode):

@@ -254,7 +254,9 @@ def test_the_command_resumes_after_a_kill(undisturbed, tmp_path):
     kept = len(list(tmp_path.glob("cache/*/*.trial")))
     assert 3 <= kept < undisturbed.runs
     assert not (tmp_path / "best.json").exists()
-    assert f"{undisturbed.runs} runs, {kept} of them from the cache" in tune(tmp_path, *words).stdout
+    assert (
+        f"{undisturbed.runs} runs, {kept} of them from the cache" in tune(tmp_path, *words).stdout
+    )
     notes = json.loads((tmp_path / "best.json").read_text())["notes"]
     assert notes["cycles"] == undisturbed.best.winner.cycles
 
