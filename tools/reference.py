@@ -13,7 +13,7 @@ NOTICE = "`./dev reference` generates this page from the TableGen files."
 
 
 def generate(backend: str, table: Path) -> str:
-    words = [LLVM / "bin" / "mlir-tblgen", backend, "-I", ROOT, "-I", LLVM / "include", table]
+    words = [f"{LLVM}/bin/mlir-tblgen", backend, f"-I{ROOT}", f"-I{LLVM}/include", str(table)]
     return subprocess.check_output(words, text=True)
 
 

@@ -238,6 +238,7 @@ def guarded(pipe, mutexes, work):
 
 def doubling(slots=2):
     """Doubles 16 tiles, with a mutex for each slot of its two buffers."""
+    double = move("vadd", "in, %in", f"{TILE}, {TILE}", "out", TILE)
     return f"""func.func @double(%x: {WHOLE}, %y: {WHOLE}) attributes {{{ENTRY}}} {{
         {CONSTANTS}{number("slots", slots)}{number("bytes", 4096)}
         %length = arith.constant 1024 : index
@@ -253,7 +254,7 @@ def doubling(slots=2):
           %from = memref.subview %x[%first] [1024] [1] : {WHOLE} to {ROW}
           %to = memref.subview %y[%first] [1024] [1] : {WHOLE} to {ROW}
           {guarded("MTE2", ["input"], move("load", "from", ROW, "in", TILE))}
-          {guarded("V", ["input", "output"], move("vadd", "in, %in", f"{TILE}, {TILE}", "out", TILE))}
+          {guarded("V", ["input", "output"], double)}
           {guarded("MTE3", ["output"], move("store", "out", TILE, "to", ROW))}
         }}
         return }}"""

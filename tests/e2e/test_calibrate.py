@@ -72,6 +72,9 @@ def test_a_perturbed_target_comes_back_through_noise_and_outliers(foothill):
         times += [(row, time * rng.gauss(1, 0.02) * rng.choice([1] * 19 + [2])) for _ in range(3)]
 
     report, fitted = fit(foothill, times)
+    # No measurement can show that a port is faster than its requests feed it.
+    fed = base["dma.request_bytes"] / truth["dma.hit_request_cycles"]
+    truth["port.gm_to_ub"] = min(truth["port.gm_to_ub"], fed)
     assert fitted == pytest.approx(truth, rel=0.05)
     outliers = set(re.findall(r"outlier: (\w+)", report))
     assert {row["kernel"] for row in rows[5::17]} <= outliers and len(outliers) < 12

@@ -22,7 +22,7 @@ def words(*values):
 
 
 def run(foothill, target, op, at=AT):
-    """The op sees TABLE as %memory, `at` as %at and OLD as %tile. Gives its result and the table."""
+    """The op sees TABLE as %memory, `at` as %at and OLD as %tile. Gives the result and table."""
     gives = op.endswith(f"-> {TILE}")
     body = "".join(f"%w{n} = arith.constant {n} : i32\n" for n in range(10))
     body += "%other = arith.constant 0.5 : f32\n"

@@ -1,4 +1,4 @@
-"""`bishengir-compile` and `bishengir-opt`, called as the vendor's users and front ends call them."""
+"""`bishengir-compile` and `bishengir-opt`, as the vendor's users and front ends call them."""
 
 import ctypes
 import re
