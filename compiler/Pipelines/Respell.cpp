@@ -162,14 +162,18 @@ static StringRef skipSpace(StringRef text) {
 }
 
 static bool startsWithAxes(StringRef text) {
-  auto take = [&](StringRef token) { return (text = skipSpace(text)).consume_front(token); };
+  auto take = [&](StringRef token) {
+    text = skipSpace(text);
+    return text.consume_front(token);
+  };
   if (!take("["))
     return false;
   if (take("]"))
     return true;
   do {
     int32_t axis = 0;
-    if ((text = skipSpace(text)).consumeInteger(10, axis))
+    text = skipSpace(text);
+    if (text.consumeInteger(10, axis))
       return false;
   } while (take(","));
   return take("]");
@@ -183,8 +187,8 @@ std::optional<size_t> findMalformedAxes(StringRef text) {
       isInOp = rest.starts_with("transpose") || rest.starts_with("broadcast") ||
                rest.starts_with("reduce");
     } else if (isInOp && (rest.consume_front("permutation") || rest.consume_front("dimensions")) &&
-               (rest = skipSpace(rest)).consume_front("=")) {
-      if (!startsWithAxes(rest))
+               skipSpace(rest).starts_with("=")) {
+      if (!startsWithAxes(skipSpace(rest).drop_front()))
         return at;
       isInOp = false;
     }

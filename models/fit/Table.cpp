@@ -127,7 +127,8 @@ Table::Table(const std::string &path,
   std::string text = readText(path);
   for (char candidate : {',', ';', '\t', '|'})
     for (const Row &row : split(text, candidate, mostRowsAboveHeader).rows) {
-      if (!isHeader(keys = keysOf(row)))
+      keys = keysOf(row);
+      if (!isHeader(keys))
         continue;
       header = row;
       delimiter = candidate;

@@ -68,7 +68,8 @@ struct Demand {
 const InstructionTiming *findTiming(const Parameters &parameters, const std::string &name,
                                     const std::string &type) {
   bool isInteger = type.starts_with('s') || type.starts_with('u');
-  for (const std::string &key : {name + "_" + type, isInteger ? name + "_int" : name, name})
+  const std::array keys{name + "_" + type, isInteger ? name + "_int" : name, name};
+  for (const std::string &key : keys)
     if (auto found = parameters.instructions.find(key); found != parameters.instructions.end())
       return &found->second;
   return nullptr;
@@ -94,7 +95,8 @@ Cost launchCost(const Parameters &parameters, const Block &function) {
   const Cost cost{cycles, double(parameters.startCycles), std::min(cycles, demand.leastCycles())};
 
   std::lock_guard lock(mutex);
-  if ((cachedBytes += key.size()) > mostCachedBytes) {
+  cachedBytes += key.size();
+  if (cachedBytes > mostCachedBytes) {
     costs.clear();
     cachedBytes = key.size();
   }

@@ -83,7 +83,8 @@ std::string lackOfCore(const Instruction &instruction, CoreKind core, const Targ
   for (const auto *operands : {&instruction.inputs, &instruction.outputs, &instruction.scratch})
     for (const Operand &operand : *operands) {
       CoreKind owner = operand.space == Space::UB ? CoreKind::Vector : CoreKind::Cube;
-      if (isOnChip(operand.space) && owner != core && !(sends && operands == &instruction.outputs))
+      bool isSent = sends && operands == &instruction.outputs;
+      if (isOnChip(operand.space) && owner != core && !isSent)
         return concat(operand.space, " on the ", core, core == CoreKind::Host ? "" : " core");
     }
   if (instruction.modes.simt && core != CoreKind::Vector)

@@ -39,7 +39,8 @@ public:
 
   void addIfChanged(const std::string &label, double before, double after,
                     std::string (*format)(double) = plain) {
-    if (before != after)
+    // Sums of the same costs in another order differ in their last bits.
+    if (std::abs(after - before) > 1e-12 * std::abs(before))
       add(label, format(before), format(after), describe(percentChange(before, after)));
   }
 

@@ -171,18 +171,19 @@ TEST_F(Api, BadInputAndFindingsHaveTheirStatus) {
 TEST_F(Api, ARaceFailsItsOwnStreamOnce) {
   const char *name = "copy";
   void *handle = registerKernel(copy, name, " --as-written");
-  void *arguments[] = {onDevice(std::vector<float>(8)), onDevice(std::vector<float>(8))};
+  std::array arguments{onDevice(std::vector<float>(8)), onDevice(std::vector<float>(8))};
   aclrtStream stream = nullptr;
   ASSERT_EQ(aclrtCreateStream(&stream), ACL_SUCCESS);
   EXPECT_THAT(failureOf([&] {
-                EXPECT_EQ(rtKernelLaunch(name, 1, arguments, sizeof arguments, nullptr, stream), 0);
+                EXPECT_EQ(rtKernelLaunch(name, 1, &arguments, sizeof arguments, nullptr, stream),
+                          0);
                 EXPECT_EQ(aclrtSynchronizeStream(nullptr), ACL_SUCCESS);
                 return aclrtSynchronizeStream(stream);
               }),
               HasSubstr("kernel.mlir:7:3: error: read-after-write race"));
   EXPECT_EQ(aclrtSynchronizeStream(stream), ACL_SUCCESS);
   EXPECT_EQ(rtDevBinaryUnRegister(handle), RT_ERROR_NONE);
-  EXPECT_THAT(failureOf([&] { return rtKernelLaunch(name, 1, arguments, 16, nullptr, stream); }),
+  EXPECT_THAT(failureOf([&] { return rtKernelLaunch(name, 1, &arguments, 16, nullptr, stream); }),
               HasSubstr("stub"));
   EXPECT_EQ(aclrtDestroyStream(stream), ACL_SUCCESS);
   EXPECT_THAT(failureOf([&] { return aclrtSynchronizeStream(stream); }), HasSubstr("destroyed"));
@@ -234,7 +235,8 @@ TEST_F(Api, MistakesOfTheHostAreNamed) {
   float *device = onDevice(std::vector<float>(8));
   auto launch = [&](std::vector<void *> arguments) {
     return failureOf([&] {
-      rtKernelLaunch(name, 1, arguments.data(), arguments.size() * 8, nullptr, nullptr);
+      rtKernelLaunch(name, 1, static_cast<void *>(arguments.data()), arguments.size() * 8, nullptr,
+                     nullptr);
       return aclrtSynchronizeStream(nullptr);
     });
   };

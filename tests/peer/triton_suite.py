@@ -92,6 +92,7 @@ def main() -> None:
     parser.add_argument("files", nargs="*", help="default: all of them")
     parser.add_argument("--cases", type=int, help="at most this many, evenly spread, of each test")
     parser.add_argument("--seconds", type=int, default=600, help="processor time for each file")
+    parser.add_argument("--warn", action="store_true", help="findings do not fail a test")
     options = parser.parse_intermixed_args()
     foothill.triton.activate()
     # It hashes all of Triton, which each process would otherwise do again.
@@ -101,7 +102,8 @@ def main() -> None:
     names = options.files or sorted(path.name for path in folder.glob("test_*.py"))
     totals: Counter[str] = Counter()
     for name in names:
-        outcome, seconds = run_file(folder / name, options.cases, options.seconds)
+        with foothill.options(raise_on_error=not options.warn):
+            outcome, seconds = run_file(folder / name, options.cases, options.seconds)
         totals[outcome.split("\t")[0]] += 1
         print(f"{name}\t{seconds:.1f} s\t{outcome}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in totals.most_common()))

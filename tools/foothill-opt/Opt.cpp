@@ -149,6 +149,7 @@ int run(ArrayRef<char *> given) {
   registerPasses();
   std::vector<std::string> words = loadPlugins(given);
   std::vector<char *> pointers;
+  pointers.reserve(words.size());
   for (std::string &word : words)
     pointers.push_back((word = dropIdlePassOptions(word)).data());
 

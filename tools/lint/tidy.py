@@ -39,7 +39,8 @@ def groups(folders: list[str]) -> list[tuple[list[Path], Flags]]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         path = Path(entry["file"]).resolve()
         wanted = any(path.is_relative_to(ROOT / folder) for folder in folders or ["."])
-        if wanted and not path.is_relative_to(BUILD) and path.parent.name != "cmake":
+        is_foreign = path.is_relative_to(BUILD) or "site-packages" in path.parts
+        if wanted and not is_foreign and path.parent.name != "cmake":
             found[path.parent, flags_of(entry["command"])].add(path)
     return [(sorted(files), flags) for (_, flags), files in found.items()]
 

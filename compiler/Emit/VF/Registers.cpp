@@ -199,9 +199,9 @@ bool VectorFunctionEmitter::emitShuffle(Operation *op) {
   const bool isBitcast = op->getName().stripDialect() == "bitcast" ||
                          isa<VectorLayoutCastOp, UnrealizedConversionCastOp>(op) ||
                          op->getName().getStringRef() == "vector.shape_cast";
-  if (!(isBitcast && op->getNumOperands() == 1 && op->getNumResults() == 1) &&
-      !isa<VFBroadcastVectorOp, VFInterleaveOp, VFDeInterleaveOp, VFSlideOp, VFSqueezeOp, VFVpackOp,
-           VFVunpackOp>(op))
+  bool renames = isBitcast && op->getNumOperands() == 1 && op->getNumResults() == 1;
+  if (!renames && !isa<VFBroadcastVectorOp, VFInterleaveOp, VFDeInterleaveOp, VFSlideOp,
+                       VFSqueezeOp, VFVpackOp, VFVunpackOp>(op))
     return false;
   const Register source = registerOf(op->getOperand(0));
   const Register shape = shapeOf(op->getResult(0).getType());

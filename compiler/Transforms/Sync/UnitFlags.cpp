@@ -72,7 +72,7 @@ void addUnitFlagsTo(hivm::FixpipeOp fixpipe, bool loopsRun) {
     return;
   SmallVector<hivm::MmadL1Op> products;
   for (Operation *user : accumulator.getUsers()) {
-    if (user == fixpipe || !(touchesBuffers(user) || user->getNumResults() != 0))
+    if (user == fixpipe || (!touchesBuffers(user) && user->getNumResults() == 0))
       continue;
     auto product = dyn_cast<hivm::MmadL1Op>(user);
     Operation *sibling = block->findAncestorOpInBlock(*user);

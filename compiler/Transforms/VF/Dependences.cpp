@@ -92,8 +92,8 @@ public:
         auto needsBarrier = [&](const Access &first) {
           return llvm::any_of(accesses, [&](const Access &second) {
             return orders(barrier, first, second) && mayMeet(frame, first, second) &&
-                   !(node.isStore() && !first.isStore &&
-                     dependsOn(second.value, first.value, result, definitions));
+                   (!node.isStore() || first.isStore ||
+                    !dependsOn(second.value, first.value, result, definitions));
           });
         };
         if (llvm::any_of(earlier, needsBarrier)) {

@@ -116,8 +116,10 @@ bool mayShareBytes(Value a, Value b) {
     return false;
   auto first = a.getDefiningOp<hivm::PointerCastOp>(),
        second = b.getDefiningOp<hivm::PointerCastOp>();
-  std::optional<int64_t> firstBytes, secondBytes;
-  if (!first || !second || !(firstBytes = bufferBytes(a)) || !(secondBytes = bufferBytes(b)))
+  if (!first || !second)
+    return true;
+  std::optional<int64_t> firstBytes = bufferBytes(a), secondBytes = bufferBytes(b);
+  if (!firstBytes || !secondBytes)
     return true;
   for (Value x : first.getAddrs())
     for (Value y : second.getAddrs()) {
