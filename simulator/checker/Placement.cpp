@@ -108,6 +108,12 @@ void reportOutOfBounds(const View &view, bool isWrite, const GlobalBuffer *globa
   addBufferNote(*finding, view, findings);
 }
 
+void reportSplitElements(const View &view, const Site &site, Findings &findings) {
+  const unsigned alignment =
+      view.space == Space::GM ? byteWidth(view.type) : findings.target.memory(view.space).alignment;
+  reportMisaligned(view, Severity::Error, view.value, alignment, site, findings);
+}
+
 void checkAlignment(const Issued &issued, const Site &site, Findings &findings) {
   const bool isScalar = unitOf(issued.opcode()) == Unit::Scalar;
   auto isPadding = [&](const View &view) {

@@ -35,6 +35,9 @@ inline std::optional<Range> extentOf(const View &view) {
 void reportOutOfBounds(const View &view, bool isWrite, const GlobalBuffer *global, const Site &site,
                        Findings &findings);
 
+/// Reports a buffer whose address is not even a multiple of its elements' size.
+void reportSplitElements(const View &view, const Site &site, Findings &findings);
+
 /// Reports a buffer that starts off its memory's alignment as an error. The device library falls
 /// back to scalar code for a view that does, so that is a warning.
 void checkAlignment(const Issued &issued, const Site &site, Findings &findings);

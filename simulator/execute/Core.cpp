@@ -214,6 +214,10 @@ bool Core::readView(const Operand &operand, bool isWrite, const Site &site, View
     reportOutOfBounds(view, isWrite, global, site, findings);
     return false;
   }
+  if ((view.value & (byteWidth(view.type) - 1)) != 0) {
+    reportSplitElements(view, site, findings);
+    return false;
+  }
   if (elements > mostElements && site.routine->core != CoreKind::Host)
     throw InputError("an operand of this op has over 2^32 elements",
                      locationOf(run.program, *site.instruction));

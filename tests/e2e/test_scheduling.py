@@ -315,6 +315,20 @@ def test_rows_that_start_off_blocks_are_loaded_from_block_boundaries(foothill, r
     assert "* rows loaded from block boundaries" in outcome.stdout + outcome.stderr
 
 
+@pytest.mark.parametrize("width", [2, 3, 5])
+def test_rows_that_end_before_their_first_block_boundary(foothill, width):
+    part, whole = f"tensor<5232x{width}xf32>", "tensor<5232x7xf32>"
+    text = f"""func.func @patch(%x: {whole}, %patch: {part}) -> {whole} {{
+      %y = tensor.insert_slice %patch into %x[0, 2] [5232, {width}] [1, 1] : {part} into {whole}
+      return %y : {whole}
+    }}"""
+    x, patch = random(5232, 7), random(5232, width)
+    outcome = foothill.run(text, "--explain", args=[x, patch]).assert_clean()
+    x[:, 2 : 2 + width] = patch
+    np.testing.assert_array_equal(outcome.arrays["result0"], x)
+    assert "rows loaded from block boundaries" in outcome.stdout + outcome.stderr
+
+
 def test_a_negative_width_of_padding_crops(foothill):
     text = """
     func.func @shift(%x: tensor<6x100xf32>) -> tensor<7x90xf32> {

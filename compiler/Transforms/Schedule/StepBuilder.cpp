@@ -64,7 +64,8 @@ void StepBuilder::moveTo(AxisSet axes, Index number) {
   for (auto [axis, digit] : llvm::zip(axesIn(axes), b.digits(number, tileCounts(axes)))) {
     Index extent = kernel.extents[axis], size = tiling.sizes[axis];
     if (kernel.hasHeadTile(axis)) {
-      Index end = b.add(headLength(), b.mul(digit, size));
+      // A tile of a short row may be narrower than a block.
+      Index end = b.add(b.rem(headLength(), size), b.mul(digit, size));
       offsets[axis] = b.min(extent, b.sub(b.max(end, size), size));
       sizes[axis] = b.min(size, b.sub(b.min(extent, end), offsets[axis]));
       continue;

@@ -71,7 +71,8 @@ TEST_F(ChipTimingTest, CoresShareMemoryAndComeCloseToTheBound) {
   Timing timing = timeOf(target, vectorKernel, 48, reading(4 * mib));
   EXPECT_EQ(timing.gmReadBytes, 192 * mib);
   EXPECT_EQ(timing.boundLimit, "memory");
-  EXPECT_NEAR(timing.boundUs, 192 * mib / costs.memoryGBps / 1000, 1);
+  EXPECT_NEAR(timing.boundUs,
+              192 * mib / costs.memoryGBps / 1000 + costs.launchCycles / target.clockMHz, 0.01);
   EXPECT_GT(timing.timeUs, timing.boundUs);
   EXPECT_LT(timing.timeUs, 1.03 * timing.boundUs);
   EXPECT_EQ(timing.pipes[static_cast<size_t>(Pipe::MTE2)].instructions, 48 * 128);
@@ -106,6 +107,9 @@ TEST_F(ChipTimingTest, OnePageServesAllCoresAtItsOwnRate) {
 }
 
 TEST_F(ChipTimingTest, EachCoreThatFetchesTheSameLinesSlowsTheOthers) {
+  auto unloaded = std::make_shared<CostParameters>(costs);
+  unloaded->loadedRowCycles = unloaded->loadedLatency = 0;
+  target.costs = unloaded;
   auto slowdown = [&](unsigned cores) {
     auto fetching = [&](uint64_t apart) -> double {
       return timeOf(target, vectorKernel, cores,
@@ -128,6 +132,7 @@ TEST_F(ChipTimingTest, AMissTakesLongerWhileMemoryIsBusy) {
     auto time = [&](double loadedLatency) {
       auto changed = std::make_shared<CostParameters>(costs);
       changed->loadedLatency = loadedLatency;
+      changed->missLatency = 340;
       target.costs = changed;
       return timeOf(target, vectorKernel, cores,
                     [](Stream &s, unsigned core) {
