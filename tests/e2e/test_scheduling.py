@@ -353,3 +353,35 @@ def test_verify_explains_rare_roundings_among_millions_of_elements(foothill, exa
     )
     text = text.replace("!row) -> !matrix", "!row) -> tensor<1024x2048xf16>")
     assert foothill.run(text, "--verify", outputs=False).assert_clean().report["verify"]["ok"]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("shape", [(1021, 4, 3), (3, 70001), (2, 9001, 40)])
+def test_a_scan_adds_in_one_order_whatever_its_tiles(foothill, shape, reverse):
+    tensor = f"tensor<{'x'.join(map(str, shape))}xf32>"
+    text = f"""func.func @scan(%x: {tensor}) -> {tensor} {{
+      %y = hfusion.cumsum %x : {tensor} cum_dims = [1] reverse = {str(reverse).lower()} -> {tensor}
+      return %y : {tensor}
+    }}"""
+    x, way = random(*shape), -1 if reverse else 1
+    y = foothill.run(text, args=[x]).assert_clean().arrays["result0"]
+    np.testing.assert_array_equal(y[:, ::way], np.cumsum(x[:, ::way], axis=1))
+
+
+def test_dynamic_axes_that_merge_once_a_unit_axis_is_dropped(foothill):
+    text = """func.func @f(%x: tensor<1x?x?xf32>) -> tensor<?xf32> {
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %m = tensor.dim %x, %c1 : tensor<1x?x?xf32>
+      %n = tensor.dim %x, %c2 : tensor<1x?x?xf32>
+      %v = tensor.empty(%m, %n) : tensor<?x?xf32>
+      %i = tensor.empty(%m, %n) : tensor<?x?xi32>
+      %top:2 = hfusion.reduce_with_index {tie_break_left = true} <max> ins(%x : tensor<1x?x?xf32>)
+          outs(%v, %i : tensor<?x?xf32>, tensor<?x?xi32>) dimensions = [0]
+          -> tensor<?x?xf32>, tensor<?x?xi32>
+      %y = tensor.collapse_shape %top#0 [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
+      return %y : tensor<?xf32>
+    }"""
+    x = random(1, 5, 7)
+    outcome = foothill.run(text, args=[x]).assert_clean()
+    np.testing.assert_array_equal(outcome.arrays["result0"], x.ravel())

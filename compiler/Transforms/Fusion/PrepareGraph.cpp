@@ -5,6 +5,7 @@
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Transforms/Fusion/Decompose.h"
+#include "compiler/Transforms/Fusion/DynamicReshapes.h"
 #include "compiler/Transforms/Fusion/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -167,15 +168,7 @@ struct PrepareGraph : impl::PrepareGraphBase<PrepareGraph> {
 
   void apply(RewritePatternSet patterns) {
     memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
-    // MLIR 19 guesses which dynamic extent of a reshape is which, and is wrong if there are two.
-    WalkResult ambiguous = getOperation().walk([](tensor::ExpandShapeOp expand) {
-      return WalkResult(failure(expand.getResultType().getNumDynamicDims() > 1));
-    });
-    if (ambiguous.wasInterrupted())
-      std::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
-        return pattern->getDebugName().contains("FoldDimOfExpandShape") ||
-               pattern->getDebugName().contains("ComposeExpandOfCollapseOp");
-      });
+    guardDynamicReshapes(patterns, getOperation());
     GreedyRewriteConfig config;
     config.useTopDownTraversal = true;
     config.enableRegionSimplification = GreedySimplifyRegionLevel::Disabled;

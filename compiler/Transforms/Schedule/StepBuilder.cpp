@@ -328,44 +328,61 @@ void StepBuilder::prepareCarry(const Step &step) {
   carry = allocate(tile.element, axesIn(tile.axes), kernel.reduced);
 }
 
-/// Adds in what the earlier tiles of a scan came to, and keeps this one's last slice for the next.
-void StepBuilder::carryScan(const Step &step) {
+/// Calls `slices` with the first or the last slice of a tile along the axis of a scan. On the last
+/// axis that is not on blocks of UB, where only the scalar unit can reach, so there `elements` is
+/// called with each position in the tile and in the carry.
+void StepBuilder::atEndOfScan(Value tile, bool isLast, function_ref<void(Value)> slices,
+                              function_ref<void(ValueRange, ValueRange)> elements) {
   unsigned axis = llvm::countr_zero(kernel.reduced);
-  bool backwards = scansBackwards(step.op);
-  Value result = buffers[step.outputs[0]];
-  Index done =
-      backwards ? b.sub(b.sub(kernel.extents[axis], offsets[axis]), sizes[axis]) : offsets[axis];
-  Value later =
-      b.create<arith::CmpIOp>(arith::CmpIPredicate::ne, b.value(done), b.value(b.index(0)));
-  b.when(later, [&] {
-    AffineMap all = b.getMultiDimIdentityMap(sizes.size());
-    AffineMap across =
-        all.replace(b.getAffineDimExpr(axis), b.getAffineConstantExpr(0), sizes.size(), 0);
-    b.create<linalg::GenericOp>(
-        ValueRange{carry, result}, result, ArrayRef{across, all, all},
-        SmallVector<utils::IteratorType>(sizes.size(), utils::IteratorType::parallel),
-        [&](OpBuilder &body, Location loc, ValueRange elements) {
-          arith::AtomicRMWKind kind = scanCombiner(step.op, elements[0].getType());
-          body.create<linalg::YieldOp>(
-              loc, arith::getReductionOp(kind, body, loc, elements[0], elements[1]));
-        });
-  });
   SmallVector<Index> first(sizes.size(), b.index(0)), part = sizes;
-  first[axis] = backwards ? b.index(0) : b.sub(sizes[axis], b.index(1));
+  first[axis] = isLast ? b.sub(sizes[axis], b.index(1)) : b.index(0);
   part[axis] = b.index(1);
-  if (axis + 1 < sizes.size()) {
-    Value last = b.create<memref::SubViewOp>(result, first, part,
-                                             SmallVector<Index>(sizes.size(), b.index(1)));
-    return copy(last, axesIn(kernel.axes), carry, axesIn(kernel.axes));
-  }
-  // The end of a row is not on a block of UB, where only the scalar unit can reach.
+  if (axis + 1 < sizes.size())
+    return slices(b.create<memref::SubViewOp>(tile, first, part,
+                                              SmallVector<Index>(sizes.size(), b.index(1))));
   b.loop(b.index(0), b.product(part), b.index(1), [&](Index row) {
     SmallVector<Value> position =
         getValueOrCreateConstantIndexOp(b, b.getLoc(), b.digits(row, part));
     SmallVector<Value> end = position;
     end.back() = b.value(first.back());
-    b.create<memref::StoreOp>(b.create<memref::LoadOp>(result, end), carry, position);
+    elements(end, position);
   });
+}
+
+/// What the earlier tiles came to goes into the first term of this one, so that the terms are
+/// combined in one order whatever the tiles are. Nothing else reads the input of a scan.
+void StepBuilder::carriedScan(const Step &step) {
+  unsigned axis = llvm::countr_zero(kernel.reduced);
+  bool backwards = scansBackwards(step.op);
+  Value input = buffers[step.inputs[0]], result = buffers[step.outputs[0]];
+  arith::AtomicRMWKind kind = scanCombiner(step.op, getElementTypeOrSelf(input));
+  auto joinSlices = [&](Value slice) {
+    AffineMap all = b.getMultiDimIdentityMap(sizes.size());
+    b.create<linalg::GenericOp>(
+        ValueRange{carry, slice}, slice, ArrayRef{all, all, all},
+        SmallVector<utils::IteratorType>(sizes.size(), utils::IteratorType::parallel),
+        [&](OpBuilder &body, Location loc, ValueRange elements) {
+          body.create<linalg::YieldOp>(
+              loc, arith::getReductionOp(kind, body, loc, elements[0], elements[1]));
+        });
+  };
+  auto joinElements = [&](ValueRange inTile, ValueRange inCarry) {
+    Value earlier = b.create<memref::LoadOp>(carry, inCarry);
+    Value term = b.create<memref::LoadOp>(input, inTile);
+    b.create<memref::StoreOp>(arith::getReductionOp(kind, b, b.getLoc(), earlier, term), input,
+                              inTile);
+  };
+  Index done =
+      backwards ? b.sub(b.sub(kernel.extents[axis], offsets[axis]), sizes[axis]) : offsets[axis];
+  b.when(b.create<arith::CmpIOp>(arith::CmpIPredicate::ne, b.value(done), b.value(b.index(0))),
+         [&] { atEndOfScan(input, backwards, joinSlices, joinElements); });
+  library(step);
+  atEndOfScan(
+      result, !backwards,
+      [&](Value slice) { copy(slice, axesIn(kernel.axes), carry, axesIn(kernel.axes)); },
+      [&](ValueRange inTile, ValueRange inCarry) {
+        b.create<memref::StoreOp>(b.create<memref::LoadOp>(result, inTile), carry, inCarry);
+      });
 }
 
 void StepBuilder::build(const Step &step, AxisSet looping) {
@@ -378,9 +395,7 @@ void StepBuilder::build(const Step &step, AxisSet looping) {
     prepare(step);
   if (step.kind == Step::Kind::Generic)
     return generic(step);
-  library(step);
-  if (carry)
-    carryScan(step);
+  return carry ? carriedScan(step) : library(step);
 }
 
 } // namespace foothill::schedule

@@ -42,7 +42,9 @@ private:
   void store(const Step &step, AxisSet looping);
   void generic(const Step &step);
   void library(const Step &step);
-  void carryScan(const Step &step);
+  void atEndOfScan(mlir::Value tile, bool isLast, llvm::function_ref<void(mlir::Value)> slices,
+                   llvm::function_ref<void(mlir::ValueRange, mlir::ValueRange)> elements);
+  void carriedScan(const Step &step);
 
   IndexMath &b;
   const TiledKernel &kernel;

@@ -209,7 +209,7 @@ LogicalResult scheduleVectorKernel(IndexMath &b, TiledKernel kernel, const Targe
   int64_t room = target.memory(Space::UB).bytes;
   // The formula cannot know all the scratch space that lowering adds, so ask for less until it
   // fits.
-  for (int64_t budget : {room, room * 3 / 4, room / 2, room / 4, room / 16}) {
+  for (int64_t budget : {room, room * 3 / 4, room / 2, room / 4, room / 8, room / 16}) {
     Search search(b, target, tuner, budget);
     SmallVector<Candidate> candidates = search.candidates(kernel);
     if (candidates.empty())
