@@ -28,12 +28,15 @@ def timed(foothill, source, *flags):
     return foothill.run(source, "--timing-only", *flags, outputs=False).assert_clean().report
 
 
+def setting(foothill, key):
+    text = foothill.call("targets", "Ascend910B1").stdout
+    return float(re.search(rf"^{key} = (\S+)", text, re.MULTILINE)[1])
+
+
 def scaled_target(foothill, key, factor):
     """The path of a target file with one of the 910B1's settings scaled."""
-    text = foothill.call("targets", "Ascend910B1").stdout
-    value = float(re.search(rf"^{key} = (\S+)", text, re.MULTILINE)[1])
     path = foothill.folder / f"{key}.toml"
-    path.write_text(f'base = "Ascend910B1"\n{key} = {value * factor}\n')
+    path.write_text(f'base = "Ascend910B1"\n{key} = {setting(foothill, key) * factor}\n')
     return str(path)
 
 
@@ -51,11 +54,18 @@ def test_halving_memory_bandwidth_doubles_a_streaming_kernel(foothill):
     assert slow["cycles"] / timed(foothill, source)["cycles"] == pytest.approx(2, rel=0.03)
 
 
-def test_halving_l2_bandwidth_slows_only_what_hits(foothill):
+@pytest.mark.parametrize("factor", [0.75, 0.5, 0.25])
+def test_a_streaming_kernel_feels_l2_only_once_it_is_slower_than_memory(foothill, factor):
+    # A byte that misses passes through L2 twice: as it is filled, and as it is read.
+    through_l2 = factor * setting(foothill, "l2_gb_per_s") / 2
+    slowdown = max(1, setting(foothill, "memory_gb_per_s") / through_l2)
+    slow = simulate(ROW["BP-64"], scaled_target(foothill, "l2_gb_per_s", factor))
+    assert slow / simulate(ROW["BP-64"]) == pytest.approx(slowdown, rel=0.01)
+
+
+def test_halving_l2_bandwidth_slows_what_hits(foothill):
     target = scaled_target(foothill, "l2_gb_per_s", 0.5)
-    streaming, reusing = ROW["BP-64"], ROW["BP-77"]
-    assert simulate(streaming, target) == pytest.approx(simulate(streaming), rel=0.01)
-    assert simulate(reusing, target) > 1.3 * simulate(reusing)
+    assert simulate(ROW["BP-77"], target) > 1.3 * simulate(ROW["BP-77"])
 
 
 def test_double_buffering_overlaps_the_pipes(foothill):
