@@ -4,7 +4,9 @@ add_custom_command(
   OUTPUT ${generated}/Program_generated.h
   COMMAND ${FOOTHILL_FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/program/Program.fbs
   DEPENDS program/Program.fbs)
-target_sources(FoothillProgram PRIVATE ${generated}/Program_generated.h)
+add_custom_target(FoothillProgramSchema DEPENDS ${generated}/Program_generated.h)
+add_dependencies(FoothillProgram FoothillProgramSchema)
+add_dependencies(FoothillGenerated FoothillProgramSchema)
 
 foothill_library(FoothillReport FOLDERS report LINK FoothillProgram nlohmann_json::nlohmann_json)
 
