@@ -130,6 +130,8 @@ Target readTarget(const Settings &settings) {
   SettingsReader reader(settings);
   Target target;
   target.name = reader.text("name");
+  if (target.name.empty() && settings.contains("name"))
+    reader.fail("name", "is empty; leave it out to take the file's name");
   target.clockMHz = reader.integer("clock_mhz", 1, 100'000);
   target.cubeCores = reader.integer("cube_cores", 1, maxCores);
   target.vectorCores = reader.integer("vector_cores", 1, maxCores);

@@ -234,7 +234,10 @@ std::optional<double> Table::number(const Row &row, Column column) const {
   auto [end, error] = std::from_chars(digits.data() + digits.starts_with('+'), last, value);
   if (error != std::errc() || end != last || !std::isfinite(value) ||
       !isWellGrouped(whole, groupMarks))
-    fail(row, *column, "is not a number");
+    fail(row, *column,
+         mark == ',' && cell.find('.') != cell.npos
+             ? "is not a number in this file, whose decimal mark is a comma"
+             : "is not a number");
   return value;
 }
 

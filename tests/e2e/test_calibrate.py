@@ -193,6 +193,7 @@ def test_a_plain_table_reads_the_same_however_it_was_saved(foothill, content):
         ("kernel;time_us\nk;1.234", "may have a decimal mark or a thousands separator"),
         ("kernel;time_us\nk;1,5\nj;2.5", "m.csv:3: error: '2.5' under 'time_us' has another"),
         ('kernel,time_us\n"k,1\nj,2', "m.csv:2: error: a quotation mark"),
+        ("kernel;blocks;time_us\nk;48.0;1,5", "whose decimal mark is a comma"),
         ("kernel,time_us\nk,12 5", "is not a number"),
         ("kernel,time_us\nk,inf", "is not a number"),
         ("kernel,time_us\nk,-3", "is negative"),

@@ -84,6 +84,7 @@ TEST(Target, MistakesAreLocatedAndExplained) {
   EXPECT_THAT(errorOfOverride("clock_mzh = 1"),
               HasSubstr(":2:13: error: unknown key 'clock_mzh'; did you mean 'clock_mhz'?"));
   EXPECT_THAT(errorOfOverride("clock_mhz = \"fast\""), HasSubstr("must be a number"));
+  EXPECT_THAT(errorOfOverride("name = \"\""), HasSubstr("'name' is empty"));
   EXPECT_THAT(errorOfOverride("clock_mhz = 1.5"), HasSubstr("whole number"));
   EXPECT_THAT(errorOfOverride("l2_gb_per_s = nan"), HasSubstr("must be between"));
   EXPECT_THAT(errorOfOverride("cube_cores = 5"), HasSubstr(":2:14: error: 'cube_cores'"));
