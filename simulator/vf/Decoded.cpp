@@ -7,6 +7,7 @@
 #include "simulator/report/Text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace foothill::vf {
 namespace {
@@ -24,10 +25,11 @@ RegisterSet bitOf(const Register &reg) { return reg ? RegisterSet{1} << reg.inde
 Decoded::Decoded(const Program &program, const Code &code, const execute::DecodedRoutine &routine,
                  const Target &target)
     : program(program), code(code), routine(routine), target(target), steps(code.steps.size()),
-      parameterOf(code.slots, absent) {
+      parameterOf(code.slots, absent), holdsData(code.slots) {
   if (!target.registerBased)
     refuse(concat("needs vector registers, which ", target.name, " lacks"));
   decodeRoutine();
+  findDataSlots();
   for (size_t index = 0; index < steps.size(); ++index) {
     const Step &step = code.steps[index];
     if (step.hasBody())
@@ -65,6 +67,25 @@ void Decoded::decodeRoutine() {
         computesData |= dataParameter(input) != absent;
     }
   }
+}
+
+void Decoded::findDataSlots() {
+  const Routine &scalar = routine.routine;
+  std::vector<bool> isData(scalar.registers.size());
+  for (size_t index = 0; index < scalar.parameters.size(); ++index)
+    isData[scalar.parameters[index]] = !steers(index);
+  for (bool spreads = true; std::exchange(spreads, false);)
+    for (const Instruction &instruction : scalar.code) {
+      if (std::ranges::none_of(instruction.inputs,
+                               [&](const Operand &input) { return isData[input.value]; }))
+        continue;
+      if (instruction.opcode == Opcode::Supply)
+        holdsData[instruction.target] = true;
+      for (const Operand &output : instruction.outputs) {
+        spreads |= !isData[output.value];
+        isData[output.value] = true;
+      }
+    }
 }
 
 void Decoded::decodeStep(const Step &step, DecodedStep &decoded) const {

@@ -60,6 +60,8 @@ public:
   std::vector<DecodedStep> steps;
   /// For each slot, the parameter that it is given unchanged, if one is and does not steer.
   std::vector<uint32_t> parameterOf;
+  /// For each slot, whether a parameter that does not steer can reach it.
+  std::vector<bool> holdsData;
   /// Whether the routine computes on a parameter that does not steer.
   bool computesData = false;
   /// Whether each loop makes as many trips every time that one launch enters it.
@@ -67,6 +69,7 @@ public:
 
 private:
   void decodeRoutine();
+  void findDataSlots();
   void decodeStep(const Step &step, DecodedStep &decoded) const;
   /// Adds what some steps read and write to `loop`, given the registers that are surely written.
   void decodeBody(size_t begin, size_t end, RegisterSet killed, DecodedStep &loop) const;

@@ -104,8 +104,10 @@ private:
     const size_t operand = operandOf(step);
     const Window &window = windows[operand];
     const bool isUncertain = trace.dependsOnData(event);
-    if (step.op == Op::Load || step.op == Op::Store) {
+    const bool isPlain = step.op == Op::Load || step.op == Op::Store;
+    if (isPlain)
       checkPlace(event, window.buffer);
+    if (isPlain || event.indices) {
       ranges.clear();
       trace.appendRanges(event, event.lanes, ranges);
     } else {

@@ -30,6 +30,19 @@ Lanes push(const Lanes &lanes, const std::vector<int> &map, int64_t shift = 0) {
   return mapped;
 }
 
+bool isIndexed(const Step &step) { return step.op == Op::Gather || step.op == Op::Scatter; }
+
+/// Nothing if a lane would be negative or wrap.
+std::optional<Ramp> rampIfFits(int64_t first, int64_t step, const Register &reg) {
+  if (isFloat(reg.type))
+    return std::nullopt;
+  const int64_t end = int64_t{1} << (std::min<int>(bitWidth(reg.type), 32) - 1);
+  auto fits = [&](int64_t value) { return value >= 0 && value < end; };
+  if (!fits(first) || !fits(std::abs(step)) || !fits(first + (reg.lanes - 1) * step))
+    return std::nullopt;
+  return Ramp{static_cast<int32_t>(first), static_cast<int32_t>(step), reg.type};
+}
+
 /// Which lanes of each register may still decide what is stored.
 class Liveness {
 public:
@@ -101,8 +114,11 @@ void Trace::record(Event event) {
     event.mask =
         step.mask.lanes == subject.lanes ? mask : Bounds{pull(mask.may, map), pull(mask.must, map)};
   }
+  if (isIndexed(step))
+    event.indices = rampIn(event, step.sources[0]);
   if (step.result) {
     event.lanes = all;
+    ramps[step.result.index] = event.mask.must == all ? rampOf(event) : std::nullopt;
     if (step.result.type == DType::I1) {
       predicates[step.result.index] = predicateOf(event);
       event.lanes = predicates[step.result.index].unknown();
@@ -146,6 +162,40 @@ Bounds Trace::predicateOf(const Event &event) const {
   return {result.may & mask.may, result.must & mask.must};
 }
 
+std::optional<Ramp> Trace::rampIn(const Event &event, const Register &source) const {
+  if (!source) {
+    const uint32_t slot = stepOf(event).scalar;
+    return slot == absent || function.holdsData[slot] ? std::nullopt
+                                                      : rampIfFits(event.scalar, 0, source);
+  }
+  const std::optional<Ramp> &ramp = ramps[source.index];
+  if (!ramp || bitWidth(ramp->type) != bitWidth(source.type) ||
+      source.lanes > stepOf(events[producers[source.index]]).result.lanes)
+    return std::nullopt;
+  return ramp;
+}
+
+std::optional<Ramp> Trace::rampOf(const Event &event) const {
+  const Step &step = stepOf(event);
+  if (step.op == Op::Iota)
+    return step.scalar == absent || function.holdsData[step.scalar]
+               ? std::nullopt
+               : rampIfFits(event.scalar, step.map.factor, step.result);
+  if (step.op == Op::Move)
+    return step.sources[0].type == step.result.type ? rampIn(event, step.sources[0]) : std::nullopt;
+  if (step.op != Op::Compute || step.sources.size() != 2)
+    return std::nullopt;
+  const std::optional<Ramp> a = rampIn(event, step.sources[0]), b = rampIn(event, step.sources[1]);
+  if (!a || !b)
+    return std::nullopt;
+  const int64_t first = a->first, pitch = a->step;
+  if (step.function == Function::Add)
+    return rampIfFits(first + b->first, pitch + b->step, step.result);
+  if (step.function == Function::Mul && (pitch == 0 || b->step == 0))
+    return rampIfFits(first * b->first, first * b->step + pitch * b->first, step.result);
+  return std::nullopt;
+}
+
 void Trace::findLiveLanes() {
   Liveness live;
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
@@ -185,8 +235,7 @@ void Trace::findLiveLanes() {
 
 bool Trace::dependsOnData(const Event &event) const {
   const Step &step = stepOf(event);
-  return step.op == Op::Gather || step.op == Op::Scatter ||
-         (step.writes() && event.mask.unknown().any());
+  return (isIndexed(step) && !event.indices) || (step.writes() && event.mask.unknown().any());
 }
 
 void Trace::appendRanges(const Event &event, const Lanes &lanes, std::vector<Range> &ranges) const {
@@ -195,13 +244,17 @@ void Trace::appendRanges(const Event &event, const Lanes &lanes, std::vector<Ran
   const int64_t bits = bitWidth(subjectOf(step).type);
   if (lanes.none())
     return;
-  if (const int64_t count = lanes.count(); decoded.isStraight && lanes == firstLanes(count))
+  if (const int64_t count = lanes.count();
+      decoded.isStraight && !event.indices && lanes == firstLanes(count))
     return ranges.push_back({event.scalar, event.scalar + count * bits});
   const size_t before = ranges.size();
   for (size_t lane = 0; lane < decoded.map.size(); ++lane) {
     if (!lanes[lane] || decoded.map[lane] < 0)
       continue;
-    const int64_t begin = event.scalar + elementOf(step, decoded.map[lane], event.stride) * bits;
+    const int64_t element = event.indices
+                                ? event.indices->first + decoded.map[lane] * event.indices->step
+                                : elementOf(step, decoded.map[lane], event.stride);
+    const int64_t begin = event.scalar + element * bits;
     if (ranges.size() > before && begin >= ranges.back().begin && begin <= ranges.back().end)
       ranges.back().end = std::max(ranges.back().end, begin + bits);
     else

@@ -26,6 +26,13 @@ struct Bounds {
   Lanes unknown() const { return may & ~must; }
 };
 
+/// Integer lanes that are `first + lane * step`, whatever the data. None is negative.
+struct Ramp {
+  int32_t first = 0;
+  int32_t step = 0;
+  DType type = DType::I32;
+};
+
 /// One run of a step.
 struct Event {
   uint32_t step = 0;
@@ -33,6 +40,7 @@ struct Event {
   std::array<uint32_t, 4> inputs{absent, absent, absent, absent}; ///< The events that gave them.
   int64_t scalar = 0;
   int64_t stride = 0;
+  std::optional<Ramp> indices; ///< Of a Gather or a Scatter, if they are known.
   Bounds mask;
   /// Those that may be stored, or loaded and go on to decide what is stored. For a step that gives
   /// a predicate, and until they are known, the lanes that depend on data.
@@ -53,7 +61,8 @@ public:
   const Step &stepOf(const Event &event) const { return function.code.steps[event.step]; }
   /// Whether data decides which of its lanes an access touches, or where.
   bool dependsOnData(const Event &event) const;
-  /// Appends the bits of some lanes of a Load or a Store, counted from the start of its buffer.
+  /// Appends the bits of some lanes of an access, counted from the start of its buffer. A Gather
+  /// or a Scatter must have `indices`.
   void appendRanges(const Event &event, const Lanes &lanes, std::vector<Range> &ranges) const;
 
   const Decoded &function;
@@ -64,12 +73,15 @@ private:
   void walk(size_t begin, size_t end, uint32_t trip);
   void record(Event event);
   Bounds predicateOf(const Event &event) const;
+  std::optional<Ramp> rampIn(const Event &event, const Register &source) const;
+  std::optional<Ramp> rampOf(const Event &event) const;
   void findLiveLanes();
 
   const Supplies &supplies;
   std::vector<size_t> positions;
   std::array<uint32_t, registerCount> producers;
   std::array<Bounds, registerCount> predicates;
+  std::array<std::optional<Ramp>, registerCount> ramps;
 };
 
 /// The element of memory that a Load or a Store pairs with a lane whose map gives `mapped`.

@@ -468,6 +468,29 @@ def test_registers_and_other_barriers_order_accesses_too(foothill):
     check(foothill, there + "ave.hir.membar %k1\n" + back, x, x, unloaded="b").assert_clean()
 
 
+def doubled_in_place(pitch, trips):
+    """Trip i doubles 64 elements of %a that are `pitch` apart, from the i-th on."""
+    body = """%x = ave.hir.vgather %a[%i] [%places], %all : !a, !i, !p into !f
+    %y = ave.hir.vadd %x, %x, %all : !f, !p
+    ave.hir.vscatter %a[%i] [%places], %all, %y : !a, !i, !p, !f
+    """
+    return f"""%lanes = ave.hir.vci %k0, <INCREASE> : i32, !i
+    %places = ave.hir.vmuls %lanes, {pitch}, %all : !i, i32, !p
+    {loop("%i", trips, body, 1)}"""
+
+
+def test_indices_that_count_are_followed_exactly(foothill):
+    x = RANDOM.random(264, F)
+    expected = np.concatenate([2 * x[:256], x[256:]])
+    np.testing.assert_array_equal(
+        result_of(check(foothill, doubled_in_place("%k4", 4), x)), expected
+    )
+    assert check(foothill, doubled_in_place("%k4", 5), x).errors == {"race"}
+    # Calls share a plan whatever this argument is, so it counts as data.
+    source = kernel(doubled_in_place("%pitch", 4), [x], scalars="%pitch: i32")
+    assert foothill.check(source, *TARGET, args=[x, 4]).errors == {"race"}
+
+
 def test_only_the_bytes_that_a_call_touches_can_race(foothill):
     x = np.zeros(256, F)
     half = "memref<128xf32, strided<[1], offset: 128>, #hivm.address_space<{}>>"
