@@ -15,7 +15,6 @@ using Json = nlohmann::json;
 constexpr std::string_view schema = "vf-cases/1";
 constexpr size_t maxNodes = 1 << 20;
 constexpr unsigned maxDepth = 16;
-constexpr unsigned hardwareLoops = 4;
 constexpr uint64_t maxTrips = 1'000'000'000'000;
 
 const std::vector<std::string> nodeKeys{"op",    "type",          "dst",    "src",  "mask",
@@ -117,7 +116,7 @@ private:
   }
 
   void readLoop(const Place &place, unsigned depth, Block &block) {
-    if (loopNames.size() == hardwareLoops)
+    if (loopNames.size() == loopLevels)
       place.fail("is a fifth loop level, and the hardware has four");
     loopNames.push_back(place["loop"].text());
     Node loop{.kind = Node::Kind::Loop,

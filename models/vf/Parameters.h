@@ -8,6 +8,9 @@
 
 namespace foothill::vf {
 
+/// How deep the loops of a vector function may nest.
+inline constexpr unsigned loopLevels = 4;
+
 /// Where an instruction runs. Each execution unit has the first five, and only the first has Cross.
 enum class Port : uint8_t { Add, Multiply, Convert, Move, Slow, Cross, Load, Store };
 FOOTHILL_ENUM_NAMES(Port, "add", "multiply", "convert", "move", "slow", "cross", "load", "store")

@@ -352,3 +352,24 @@ def test_bad_options_are_refused(foothill, examples, flag):
     done = foothill.call("run", examples / "softmax.mlir", "--target", TARGET, flag)
     assert done.returncode == 2
     assert flag.split("=")[0] in done.stderr
+
+
+@pytest.mark.parametrize("shape", [[2, 3, 5, 3, 4], ["?", "?", "?", "?", "?"]])
+def test_five_axes_fit_four_loop_levels(foothill, shape):
+    whole = f"tensor<{'x'.join(map(str, shape))}xi64>"
+    turned = f"tensor<{'x'.join(str(shape[axis]) for axis in (0, 3, 2, 1, 4))}xi64>"
+    rows = f"tensor<{shape[0]}x{shape[1]}xi64>"
+    source = f"""func.func @f(%x: {whole}, %t: {turned}, %r: {rows}) -> ({rows}, {turned}) {{
+      %square = linalg.mul ins(%x, %x : {whole}, {whole}) outs(%x : {whole}) -> {whole}
+      %top = linalg.reduce {{ arith.maxsi }} ins(%square : {whole}) outs(%r : {rows})
+        dimensions = [2, 3, 4]
+      %turn = linalg.transpose ins(%square : {whole}) outs(%t : {turned})
+        permutation = [0, 3, 2, 1, 4]
+      return %top, %turn : {rows}, {turned}
+    }}"""
+    x = np.arange(-180, 180).reshape(2, 3, 5, 3, 4)
+    args = [x, x, np.zeros((2, 3), np.int64)]
+    arrays = foothill.run(source, "--target", TARGET, args=args).assert_clean().arrays
+    top, turn = arrays["result0"], arrays["result1"]
+    np.testing.assert_array_equal(top, (x * x).max((2, 3, 4)))
+    np.testing.assert_array_equal(turn, (x * x).transpose(0, 3, 2, 1, 4))

@@ -1,6 +1,7 @@
 // A vector function's arguments and control flow, and its call.
 
 #include "compiler/Emit/VF/Emitter.h"
+#include "models/vf/Parameters.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -8,7 +9,6 @@ using namespace mlir;
 using namespace foothill;
 using namespace foothill::emit;
 
-static constexpr unsigned hardwareLoops = 4;
 /// The first open parts of a view name its buffer, which the call passes as a view instead.
 static constexpr size_t partsOfBuffer = 3;
 
@@ -235,7 +235,7 @@ Reg VectorFunctionEmitter::open(vf::Op op, Reg trips) {
 }
 
 void VectorFunctionEmitter::emitFor(scf::ForOp loop) {
-  if (loopDepth == hardwareLoops)
+  if (loopDepth == vf::loopLevels)
     return refuse("is a fifth loop level, and a vector function has four");
   const Reg zero = code.constant(0), one = code.constant(1);
   const Reg first = scalar.reg(loop.getLowerBound()), step = scalar.reg(loop.getStep());

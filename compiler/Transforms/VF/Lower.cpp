@@ -1,6 +1,7 @@
 // The loops of one tile op. Everything stands in the innermost loop; later passes move it out.
 
 #include "compiler/Transforms/VF/Instructions.h"
+#include "models/vf/Parameters.h"
 
 using namespace mlir;
 
@@ -179,7 +180,8 @@ private:
 } // namespace
 
 void lower(const TileOp &op, Version version, Frame &frame, Code &code) {
-  TileOp shaped = version.loops == Loops::Flat ? op.flattened() : op;
+  bool isFlat = version.loops == Loops::Flat || op.extents.size() > vf::loopLevels;
+  TileOp shaped = isFlat ? op.flattened() : op;
   NestBuilder builder(shaped, version, frame, code);
   if (op.reduces)
     builder.reduction();

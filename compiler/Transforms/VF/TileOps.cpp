@@ -4,6 +4,7 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "models/vf/Parameters.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -225,6 +226,8 @@ private:
           (overlap == Overlap::Unknown || operand.hasAxis != tile.destination().hasAxis))
         return "its result may overlap a source";
     }
+    if (tile.flattened().extents.size() > vf::loopLevels)
+      return "it has more axes than a vector function has loop levels";
     return result.bits() == 1 && tile.extents.empty() ? "its result is a single bit" : "";
   }
 
