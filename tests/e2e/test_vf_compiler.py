@@ -254,6 +254,22 @@ def test_a_long_chain_is_split_if_it_is_not_unrolled(foothill):
     assert chosen(foothill.run(text, "--explain", "--vf-unroll=1"), "split") == "in two"
 
 
+@pytest.mark.parametrize("length", [8130, 8191])
+@pytest.mark.parametrize("function", ["sum", "max"])
+def test_a_split_keeps_the_padding_of_a_reduction(foothill, function, length):
+    kernel = Kernel()
+    x = kernel.load([length])
+    total = kernel.reduce(function, kernel.op("vadd", x, kernel.scalar(-2.0)), 0)
+    for step in range(48):
+        x = kernel.op("vmul" if step % 2 else "vadd", x, kernel.scalar(0.75))
+    text, values = kernel.store(total).store(x).text(), uniform(length)
+    fused = ["-vf-lower", "-vf-move-code", "-vf-fuse-loops"]
+    whole = run_after(foothill, text, *fused, args=[values])
+    split = run_after(foothill, text, *fused, "-vf-split-loops=unroll=1", args=[values])
+    assert vector_cycles(split) < vector_cycles(whole)
+    np.testing.assert_allclose(split.arrays["arg1"], getattr(values - 2, function)(), 1e-5)
+
+
 def crowd(kernel, x, values):
     """All the products are live until the first sum."""
     products = [kernel.op("vmul", x, kernel.scalar(1.0 + index)) for index in range(values)]

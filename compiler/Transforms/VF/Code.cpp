@@ -27,7 +27,7 @@ unsigned Frame::addScratch(VectorType type, ArrayRef<Extent> sizes) {
   for (Extent size : llvm::reverse(sizes)) {
     int64_t room =
         llvm::alignTo(*limits.bound(size), view.dims.empty() ? type.getNumElements() : 1);
-    view.dims.insert(view.dims.begin(), {size, {stride}, room});
+    view.dims.insert(view.dims.begin(), {view.dims.empty() ? Extent{room} : size, {stride}, room});
     stride *= room;
   }
   views.push_back(view);

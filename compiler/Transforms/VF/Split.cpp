@@ -129,8 +129,8 @@ private:
     for (auto [node, isEarly] : llvm::zip(chain.back()->body, isFirst))
       if (isEarly || !node.isStore())
         kept.push_back(node);
-    Register mask =
-        kept.emplace_back(frame.tailMask(nest.loc, step, indices.back(), sizes.back())).results[0];
+    // The lanes past the tail cross too: in the terms of a reduction, they hold its identity.
+    Register mask = kept.emplace_back(frame.uniformMask(nest.loc, step)).results[0];
     for (auto [reg, view] : crossing)
       kept.push_back({.kind = Node::Kind::Store,
                       .loc = nest.loc,
