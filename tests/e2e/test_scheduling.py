@@ -135,6 +135,22 @@ def test_a_value_read_both_plain_and_transposed_goes_through_the_workspace(footh
     assert kernel_count(outcome) == 2
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_large_mask_is_transposed(foothill, target):
+    text = """
+    !t = tensor<601x377xi1>
+    !u = tensor<377x601xi1>
+    func.func @turn(%a: !t, %b: !t) -> !u {
+      %e = tensor.empty() : !u
+      %x = arith.xori %a, %b : !t
+      %y = linalg.transpose ins(%x : !t) outs(%e : !u) permutation = [1, 0]
+      return %y : !u
+    }"""
+    a, b = random(601, 377) > 0, random(601, 377) > 0
+    outcome = foothill.run(text, "--target", target, args=[a, b]).assert_clean()
+    np.testing.assert_array_equal(outcome.arrays["result0"], (a ^ b).T)
+
+
 def test_several_results_share_a_kernel(foothill):
     text = """
     !t = tensor<100x300xf32>

@@ -37,6 +37,8 @@ TileModel::TileModel(const TiledKernel &kernel, const Target &target)
   for (GmView::Index extent : kernel.extents)
     extents.push_back(std::max<int64_t>(1, getConstantIntValue(extent).value_or(longExtent)));
 
+  bool transposes =
+      llvm::any_of(kernel.steps, [](const Step &step) { return step.transfer.isTransposed(); });
   SmallVector<unsigned> levels = kernel.levels();
   SmallVector<uint64_t> neededIn(kernel.tiles.size());
   for (unsigned index = kernel.steps.size(); index-- > 0;) {
@@ -55,6 +57,9 @@ TileModel::TileModel(const TiledKernel &kernel, const Target &target)
     if (!step.transfer.axisOfDim.empty()) {
       int64_t &granule = granules[step.transfer.axisOfDim.back()];
       granule = std::max(granule, rowAlignment(step.transfer.view.element(), target));
+      // Bits are widened to be transposed, and a block of them on two axes would overflow UB.
+      if (transposes)
+        granule = std::min<int64_t>(granule, target.memory(Space::UB).alignment);
     }
   }
 }
