@@ -104,6 +104,7 @@ struct Step {
   uint32_t origin = absent;
 
   bool hasBody() const { return op == Op::Loop || op == Op::Branch; }
+  bool isIndexed() const { return op == Op::Gather || op == Op::Scatter; }
   bool reads() const { return op == Op::Load || op == Op::Gather; }
   bool writes() const { return op == Op::Store || op == Op::Scatter; }
   bool operator==(const Step &) const = default;

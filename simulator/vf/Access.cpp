@@ -60,7 +60,7 @@ private:
   void byLane(size_t trip, int64_t start) {
     const size_t first = trip * batch.lanes;
     const std::vector<int> &map = batch.decoded.map;
-    const bool isIndexed = step.op == Op::Gather || step.op == Op::Scatter;
+    const bool isIndexed = step.isIndexed();
     const int64_t stride = withinReach(batch.stride[trip]);
     if (step.reads())
       std::memset(plane.result + first * sizeof(Word), 0, batch.lanes * sizeof(Word));

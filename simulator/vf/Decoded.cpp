@@ -104,7 +104,7 @@ void Decoded::decodeStep(const Step &step, DecodedStep &decoded) const {
   if (step.isHalf)
     decoded.timing.interval = std::max(1, timing->interval / 2);
 
-  const bool mapsSource = step.op == Op::Convert || step.op == Op::Gather || step.op == Op::Scatter;
+  const bool mapsSource = step.op == Op::Convert || step.isIndexed();
   if (!mapsSource && step.op != Op::Shuffle && step.op != Op::Load && step.op != Op::Store) {
     decoded.isStraight = true;
     return;

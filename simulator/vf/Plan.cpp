@@ -104,10 +104,9 @@ private:
     const size_t operand = operandOf(step);
     const Window &window = windows[operand];
     const bool isUncertain = trace.dependsOnData(event);
-    const bool isPlain = step.op == Op::Load || step.op == Op::Store;
-    if (isPlain)
+    if (!step.isIndexed())
       checkPlace(event, window.buffer);
-    if (isPlain || event.indices) {
+    if (!step.isIndexed() || event.indices) {
       ranges.clear();
       trace.appendRanges(event, event.lanes, ranges);
     } else {

@@ -60,9 +60,8 @@ void report(const Fault &fault, const Decoded &function, const Issued &issued,
     finding->message =
         concat(access, bytes, ", which ",
                fault.bits.begin < 0 ? "starts at 0" : "has only " + counted(view.bytes, "byte"));
-    finding->fix = step.op == Op::Gather || step.op == Op::Scatter
-                       ? "clamp the indices, or mask those lanes"
-                       : "mask the tail with ave.hir.plt, or enlarge the buffer";
+    finding->fix = step.isIndexed() ? "clamp the indices, or mask those lanes"
+                                    : "mask the tail with ave.hir.plt, or enlarge the buffer";
     break;
   case Fault::Kind::Misaligned:
     finding->message = concat(access, buffer, " from byte ", fault.bits.begin >> 3,

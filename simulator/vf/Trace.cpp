@@ -30,8 +30,6 @@ Lanes push(const Lanes &lanes, const std::vector<int> &map, int64_t shift = 0) {
   return mapped;
 }
 
-bool isIndexed(const Step &step) { return step.op == Op::Gather || step.op == Op::Scatter; }
-
 /// Nothing if a lane would be negative or wrap.
 std::optional<Ramp> rampIfFits(int64_t first, int64_t step, const Register &reg) {
   if (isFloat(reg.type))
@@ -40,7 +38,7 @@ std::optional<Ramp> rampIfFits(int64_t first, int64_t step, const Register &reg)
   auto fits = [&](int64_t value) { return value >= 0 && value < end; };
   if (!fits(first) || !fits(std::abs(step)) || !fits(first + (reg.lanes - 1) * step))
     return std::nullopt;
-  return Ramp{static_cast<int32_t>(first), static_cast<int32_t>(step), reg.type};
+  return Ramp{static_cast<int32_t>(first), static_cast<int32_t>(step)};
 }
 
 /// Which lanes of each register may still decide what is stored.
@@ -114,7 +112,7 @@ void Trace::record(Event event) {
     event.mask =
         step.mask.lanes == subject.lanes ? mask : Bounds{pull(mask.may, map), pull(mask.must, map)};
   }
-  if (isIndexed(step))
+  if (step.isIndexed())
     event.indices = rampIn(event, step.sources[0]);
   if (step.result) {
     event.lanes = all;
@@ -162,25 +160,28 @@ Bounds Trace::predicateOf(const Event &event) const {
   return {result.may & mask.may, result.must & mask.must};
 }
 
-std::optional<Ramp> Trace::rampIn(const Event &event, const Register &source) const {
-  if (!source) {
-    const uint32_t slot = stepOf(event).scalar;
-    return slot == absent || function.holdsData[slot] ? std::nullopt
-                                                      : rampIfFits(event.scalar, 0, source);
-  }
-  const std::optional<Ramp> &ramp = ramps[source.index];
-  if (!ramp || bitWidth(ramp->type) != bitWidth(source.type) ||
-      source.lanes > stepOf(events[producers[source.index]]).result.lanes)
+std::optional<Ramp> Trace::rampFromScalar(const Event &event, int64_t step,
+                                          const Register &reg) const {
+  const uint32_t slot = stepOf(event).scalar;
+  if (slot == absent || function.holdsData[slot])
     return std::nullopt;
-  return ramp;
+  return rampIfFits(event.scalar, step, reg);
+}
+
+std::optional<Ramp> Trace::rampIn(const Event &event, const Register &source) const {
+  if (!source)
+    return rampFromScalar(event, 0, source);
+  if (!ramps[source.index])
+    return std::nullopt;
+  const Register &made = stepOf(events[producers[source.index]]).result;
+  const bool linesUp = bitWidth(made.type) == bitWidth(source.type) && source.lanes <= made.lanes;
+  return linesUp ? ramps[source.index] : std::nullopt;
 }
 
 std::optional<Ramp> Trace::rampOf(const Event &event) const {
   const Step &step = stepOf(event);
   if (step.op == Op::Iota)
-    return step.scalar == absent || function.holdsData[step.scalar]
-               ? std::nullopt
-               : rampIfFits(event.scalar, step.map.factor, step.result);
+    return rampFromScalar(event, step.map.factor, step.result);
   if (step.op == Op::Move)
     return step.sources[0].type == step.result.type ? rampIn(event, step.sources[0]) : std::nullopt;
   if (step.op != Op::Compute || step.sources.size() != 2)
@@ -235,7 +236,7 @@ void Trace::findLiveLanes() {
 
 bool Trace::dependsOnData(const Event &event) const {
   const Step &step = stepOf(event);
-  return (isIndexed(step) && !event.indices) || (step.writes() && event.mask.unknown().any());
+  return (step.isIndexed() && !event.indices) || (step.writes() && event.mask.unknown().any());
 }
 
 void Trace::appendRanges(const Event &event, const Lanes &lanes, std::vector<Range> &ranges) const {

@@ -30,7 +30,6 @@ struct Bounds {
 struct Ramp {
   int32_t first = 0;
   int32_t step = 0;
-  DType type = DType::I32;
 };
 
 /// One run of a step.
@@ -73,6 +72,7 @@ private:
   void walk(size_t begin, size_t end, uint32_t trip);
   void record(Event event);
   Bounds predicateOf(const Event &event) const;
+  std::optional<Ramp> rampFromScalar(const Event &event, int64_t step, const Register &reg) const;
   std::optional<Ramp> rampIn(const Event &event, const Register &source) const;
   std::optional<Ramp> rampOf(const Event &event) const;
   void findLiveLanes();

@@ -86,7 +86,7 @@ bool followUndefined(const Batch &batch, const Plane &values, const Plane &flags
   const size_t count = batch.count();
   Marks marks;
   std::memset(marks.data(), step.op == Op::Iota && scalarIsUndefined, count);
-  if (step.op == Op::Convert || step.op == Op::Gather || step.op == Op::Scatter) {
+  if (step.op == Op::Convert || step.isIndexed()) {
     markMapped(batch, flags, marks);
   } else if (!movesLanes(step.op) && !step.writes()) {
     for (size_t index = 0; index < step.sources.size(); ++index)

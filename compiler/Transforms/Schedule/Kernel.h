@@ -90,6 +90,9 @@ struct TiledKernel {
   TileId load(mlir::Location loc, const Transfer &from);
   void store(mlir::Location loc, TileId tile, const Transfer &to);
 
+  bool transposes() const {
+    return llvm::any_of(steps, [](const Step &step) { return step.transfer.isTransposed(); });
+  }
   bool isStatic() const;
   bool hasHeadTile(unsigned axis) const { return alignedTo && reduced == axisBit(axis); }
   /// For each tile, how many reductions must finish, one after another, before it can be computed.

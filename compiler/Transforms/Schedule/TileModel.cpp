@@ -37,8 +37,7 @@ TileModel::TileModel(const TiledKernel &kernel, const Target &target)
   for (GmView::Index extent : kernel.extents)
     extents.push_back(std::max<int64_t>(1, getConstantIntValue(extent).value_or(longExtent)));
 
-  bool transposes =
-      llvm::any_of(kernel.steps, [](const Step &step) { return step.transfer.isTransposed(); });
+  bool transposes = kernel.transposes();
   SmallVector<unsigned> levels = kernel.levels();
   SmallVector<uint64_t> neededIn(kernel.tiles.size());
   for (unsigned index = kernel.steps.size(); index-- > 0;) {

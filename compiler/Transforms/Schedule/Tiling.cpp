@@ -187,7 +187,7 @@ int64_t capacityOf(const TiledKernel &kernel, const Tile &tile, int64_t capacity
 }
 
 int64_t runTimeCapacity(const TiledKernel &kernel, const Target &target, int64_t budget) {
-  if (llvm::any_of(kernel.steps, [](const Step &step) { return step.transfer.isTransposed(); }))
+  if (kernel.transposes())
     return 0;
   auto bytesOf = [&](const Tile &tile, unsigned) -> int64_t {
     return capacityOf(kernel, tile, capacityUnit, target) * target.memory(Space::UB).alignment /

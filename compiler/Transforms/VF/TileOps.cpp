@@ -226,7 +226,7 @@ private:
           (overlap == Overlap::Unknown || operand.hasAxis != tile.destination().hasAxis))
         return "its result may overlap a source";
     }
-    if (tile.flattened().extents.size() > vf::loopLevels)
+    if (tile.extents.size() > vf::loopLevels && tile.flattened().extents.size() > vf::loopLevels)
       return "it has more axes than a vector function has loop levels";
     return result.bits() == 1 && tile.extents.empty() ? "its result is a single bit" : "";
   }
