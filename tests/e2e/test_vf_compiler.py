@@ -389,3 +389,12 @@ def test_five_axes_fit_four_loop_levels(foothill, shape):
     top, turn = arrays["result0"], arrays["result1"]
     np.testing.assert_array_equal(top, (x * x).max((2, 3, 4)))
     np.testing.assert_array_equal(turn, (x * x).transpose(0, 3, 2, 1, 4))
+
+
+def test_five_axes_that_go_by_rows_are_joined(foothill):
+    kernel, values = Kernel(), uniform(2, 3, 2, 3, 128)
+    text = kernel.store(kernel.op("vexp", kernel.load(values.shape))).text()
+    by_rows = text.replace("hivm.hir.vexp ", 'hivm.hir.vexp {foothill.vf_loops = "rows"} ')
+    assert by_rows != text
+    outcome = run_after(foothill, by_rows, "-vf-lower", args=[values])
+    np.testing.assert_allclose(outcome.arrays["arg1"], np.exp(values), 1e-6)
