@@ -70,3 +70,18 @@ def loop(index, end, body, step=64, start=0):
 def line_of(source, text):
     (number,) = [n for n, line in enumerate(source.splitlines(), 1) if text in line]
     return number
+
+
+COPY = load("%x", "b", "%i") + store("%x", "a", "%i")
+
+
+def check(foothill, body, *arrays, scalars="", values=(), flags=(), unloaded=""):
+    source = kernel(body, arrays, unloaded, scalars)
+    outcome = foothill.check(source, *TARGET, *flags, args=[*arrays, *values])
+    outcome.source = source
+    return outcome
+
+
+def result_of(outcome):
+    (array,) = outcome.assert_clean().arrays.values()
+    return array
