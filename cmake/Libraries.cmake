@@ -49,7 +49,8 @@ function(foothill_tablegen source output)
     OUTPUT ${path}
     COMMAND ${FOOTHILL_TBLGEN} ${ARGN} -I. ${includes} ${folder}/${source} --write-if-changed
             -o ${path} -d ${path}.d
-    COMMAND sed -i "s| \\./| ${PROJECT_SOURCE_DIR}/|g" ${path}.d
+    # CMake would look for relative paths in the build folder.
+    COMMAND sed -Ei "s, (\\./)?compiler/, ${PROJECT_SOURCE_DIR}/compiler/,g" ${path}.d
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     DEPENDS ${source}
     DEPFILE ${path}.d
