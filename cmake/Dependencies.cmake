@@ -7,6 +7,10 @@ find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_program(FOOTHILL_FLATC flatc REQUIRED)
 
+add_library(HighwayHeaders INTERFACE)
+target_include_directories(HighwayHeaders SYSTEM INTERFACE
+                           $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+
 find_library(FOOTHILL_SYSTEMC_LIBRARY systemc REQUIRED)
 add_library(SystemC INTERFACE)
 target_link_libraries(SystemC INTERFACE ${FOOTHILL_SYSTEMC_LIBRARY})

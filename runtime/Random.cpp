@@ -1,17 +1,80 @@
+// Highway includes this file once for each target, and the compiler vectorises the plain loops.
 #include "runtime/Random.h"
 
+#include "simulator/execute/WorkerPool.h"
 #include "simulator/functional/Functional.h"
 #include "simulator/functional/Kernels.h"
+#include "simulator/functional/Simd.h"
 
 #include <algorithm>
-#include <array>
-#include <thread>
+#include <cstring>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/Random.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace foothill::HWY_NAMESPACE {
+namespace {
+
+/// A piece of a tensor has a key of its own, and stays in the host's first cache.
+constexpr int64_t pieceLength = 2048;
+constexpr unsigned smallIntegers = 8;
+
+/// A counter through MurmurHash3's finaliser, with half of the key added midway so that no two
+/// pieces are shifts of one sequence.
+HWY_INLINE uint32_t noise(uint64_t key, uint32_t position) {
+  uint32_t bits = static_cast<uint32_t>(key) + position * 0x9e3779b9;
+  bits = (bits ^ bits >> 16) * 0x85ebca6b + static_cast<uint32_t>(key >> 32);
+  bits = (bits ^ bits >> 13) * 0xc2b2ae35;
+  return bits ^ bits >> 16;
+}
+
+/// Cuts noise into parts of type Bits, and makes an element of each.
+template <typename Bits, typename Make>
+HWY_INLINE void fillWith(void *elements, int64_t count, uint64_t key, Make make) {
+  alignas(64) Bits parts[pieceLength];
+  const auto words = static_cast<uint32_t>((count * sizeof(Bits) + 3) / 4);
+  for (uint32_t word = 0; word < words; ++word) {
+    const uint32_t bits = noise(key, word);
+    std::memcpy(reinterpret_cast<char *>(parts) + size_t{4} * word, &bits, sizeof bits);
+  }
+  for (int64_t index = 0; index < count; ++index)
+    static_cast<decltype(make(Bits{})) *>(elements)[index] = make(parts[index]);
+}
+
+void fillPiece(DType type, void *elements, int64_t count, uint64_t key) {
+  if (type == DType::F64)
+    return fillWith<int64_t>(elements, count, key, [](int64_t bits) { return bits * 0x1p-63; });
+  if (type == DType::F32) {
+    for (int index = 0; index < static_cast<int>(count); ++index)
+      static_cast<float *>(elements)[index] = static_cast<int32_t>(noise(key, index)) * 0x1p-31F;
+    return;
+  }
+  if (isFloat(type)) {
+    // Odd multiples of a step that f16 can hold, so that none is zero.
+    alignas(64) float floats[pieceLength];
+    fillWith<int16_t>(floats, count, key, [](int16_t bits) { return (bits >> 3 | 1) * 0x1p-12F; });
+    return functional::kernels().narrow(type)(floats, elements, count);
+  }
+  const uint8_t mask = type == DType::I1 ? 1 : smallIntegers - 1;
+  functional::withWord(byteWidth(type), [&]<typename Word>(Word) {
+    fillWith<uint8_t>(elements, count, key, [=](uint8_t bits) -> Word { return bits & mask; });
+  });
+}
+
+} // namespace
+} // namespace foothill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace foothill {
 namespace {
 
-constexpr uint64_t smallIntegers = 8;
-constexpr uint64_t elementsWorthAThread = 1 << 20;
+using HWY_NAMESPACE::pieceLength;
+using HWY_NAMESPACE::smallIntegers;
 
 /// The draw at any position of a sequence: a counter, mixed by folding a wide product as in wyrand.
 uint64_t draw(uint64_t key, uint64_t position) {
@@ -22,59 +85,19 @@ uint64_t draw(uint64_t key, uint64_t position) {
 
 uint64_t keyOf(uint64_t seed, uint64_t stream) { return draw(draw(seed, 0), stream); }
 
-/// Cuts draws into pieces of type Bits, and makes an element of each.
-template <typename Bits, typename Make>
-void generate(const Tensor &tensor, uint64_t key, unsigned threads, Make make) {
-  constexpr uint64_t perDraw = sizeof(uint64_t) / sizeof(Bits);
-  auto *elements = reinterpret_cast<decltype(make(Bits{})) *>(tensor.data());
-  uint64_t count = tensor.elementCount();
-  uint64_t draws = count / perDraw;
-  threads = std::clamp<uint64_t>(count / elementsWorthAThread, 1, threads);
-
-  auto spend = [=](uint64_t position, uint64_t pieces) {
-    uint64_t bits = draw(key, position);
-    for (uint64_t i = 0; i < pieces; ++i)
-      elements[position * perDraw + i] = make(static_cast<Bits>(bits >> 8 * sizeof(Bits) * i));
-  };
-  auto work = [=](unsigned part) {
-    for (uint64_t i = draws * part / threads, end = draws * (part + 1) / threads; i < end; ++i)
-      spend(i, perDraw);
-  };
-  spend(draws, count % perDraw);
-  std::vector<std::jthread> helpers;
-  for (unsigned part = 1; part < threads; ++part)
-    helpers.emplace_back(work, part);
-  work(0);
-}
-
-/// Looks elements up among evenly spaced values that have been rounded once.
-template <typename Element>
-void generateNarrowFloats(const Tensor &tensor, uint64_t key, unsigned threads) {
-  constexpr unsigned levels = 4096;
-  std::array<Element, levels> table;
-  for (unsigned i = 0; i < levels; ++i)
-    table[i] = fromDouble(tensor.type, (2 * i + 1.0) / levels - 1);
-  generate<uint16_t>(tensor, key, threads, [&](uint16_t bits) { return table[bits % levels]; });
-}
-
 } // namespace
 
 void fillRandom(const Tensor &tensor, uint64_t seed, uint64_t stream, unsigned threads) {
-  uint64_t key = keyOf(seed, stream);
-  if (tensor.type == DType::F64) {
-    generate<int64_t>(tensor, key, threads, [](int64_t bits) { return bits * 0x1p-63; });
-  } else if (tensor.type == DType::F32) {
-    generate<int32_t>(tensor, key, threads, [](int32_t bits) { return bits * 0x1p-31F; });
-  } else if (isFloat(tensor.type) && byteWidth(tensor.type) == 2) {
-    generateNarrowFloats<uint16_t>(tensor, key, threads);
-  } else if (isFloat(tensor.type)) {
-    generateNarrowFloats<uint8_t>(tensor, key, threads);
-  } else {
-    uint8_t mask = tensor.type == DType::I1 ? 1 : smallIntegers - 1;
-    functional::withWord(byteWidth(tensor.type), [&]<typename Word>(Word) {
-      generate<uint8_t>(tensor, key, threads, [=](uint8_t bits) -> Word { return bits & mask; });
-    });
-  }
+  constexpr int64_t bytesOfTask = 4 << 20;
+  const auto fill = FOOTHILL_BEST_BUILD(fillPiece);
+  const uint64_t key = keyOf(seed, stream);
+  const int64_t width = byteWidth(tensor.type), count = tensor.elementCount();
+  const int64_t share = bytesOfTask / width;
+  execute::WorkerPool(threads).forEach((count + share - 1) / share, [&](int64_t task) {
+    for (int64_t at = task * share; at < std::min(count, (task + 1) * share); at += pieceLength)
+      fill(tensor.type, tensor.data() + at * width, std::min(pieceLength, count - at),
+           draw(key, at / pieceLength));
+  });
 }
 
 uint64_t randomScalar(DType type, uint64_t seed, uint64_t stream) {
@@ -85,3 +108,4 @@ uint64_t randomScalar(DType type, uint64_t seed, uint64_t stream) {
 }
 
 } // namespace foothill
+#endif

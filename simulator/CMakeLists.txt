@@ -10,13 +10,10 @@ add_dependencies(FoothillGenerated FoothillProgramSchema)
 
 foothill_library(FoothillReport FOLDERS report LINK FoothillProgram nlohmann_json::nlohmann_json)
 
-foothill_library(FoothillFunctional FOLDERS functional LINK FoothillProgram hwy::hwy Eigen3::Eigen)
+foothill_library(FoothillFunctional FOLDERS functional LINK FoothillProgram HighwayHeaders)
 # Memory is bytes of any type, integers wrap, and a loop that cannot be vectorised is no fault.
 target_compile_options(FoothillFunctional PRIVATE -fno-strict-aliasing -fwrapv -fno-math-errno
                                                   -Wno-pass-failed)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(functional/GemmAvx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-endif()
 
 foothill_library(FoothillChecker FOLDERS checker LINK FoothillFunctional FoothillReport)
 

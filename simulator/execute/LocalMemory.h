@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/Target.h"
+#include "simulator/functional/Views.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,18 +18,22 @@ public:
   /// The first byte of a memory whose first `end` bytes are about to be used.
   std::byte *reach(Space space, uint64_t end) {
     Bank &bank = banks[static_cast<size_t>(space)];
-    if (!bank.data)
-      bank.data = std::make_unique_for_overwrite<std::byte[]>(target.memory(space).bytes);
+    if (!bank.data) {
+      bank.storage = std::make_unique_for_overwrite<std::byte[]>(target.memory(space).bytes +
+                                                                 functional::hostLineBytes);
+      bank.data = functional::alignToHostLine(bank.storage.get());
+    }
     if (end > bank.poisoned) {
-      std::memset(bank.data.get() + bank.poisoned, 0xFF, end - bank.poisoned);
+      std::memset(bank.data + bank.poisoned, 0xFF, end - bank.poisoned);
       bank.poisoned = end;
     }
-    return bank.data.get();
+    return bank.data;
   }
 
 private:
   struct Bank {
-    std::unique_ptr<std::byte[]> data;
+    std::unique_ptr<std::byte[]> storage;
+    std::byte *data = nullptr;
     uint64_t poisoned = 0;
   };
 

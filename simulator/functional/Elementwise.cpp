@@ -1,6 +1,7 @@
 #include "simulator/functional/Elementwise.h"
 
 #include "simulator/functional/Stream.h"
+#include "simulator/functional/Transpose.h"
 
 #include <cstring>
 
@@ -64,8 +65,9 @@ void convertPiece(Stream &source, DType from, Stream &target, DType to, int64_t 
     target.writeLanes(lanes);
   } else if (from == DType::I8 && to == DType::F32) {
     // The factors of every quantised product come this way.
-    std::copy_n(static_cast<const int8_t *>(source.readElements()), count, floats);
-    target.writeLanes(floats);
+    void *lanes = target.lanesToWrite();
+    kernels().bytesToFloats(source.readElements(), lanes, count);
+    target.writeLanes(lanes);
   } else if ((fromFloatLanes && toFloatLanes && nearest) || keepsLowBits) {
     target.writeLanes(source.readLanes());
   } else if (fromFloatLanes && !isFloat(to) && to != DType::I1 && bitWidth(to) <= 32 && !how.wrap) {
@@ -101,6 +103,8 @@ void copyElements(const View &operand, const View &to) {
   Rows rows{&from.view, &to};
   if (rows.stride(0) == 1 && rows.stride(1) == 1 && !isPacked(from.view) && !isPacked(to))
     return copyDenseRows(rows, from.view, to);
+  if (copyTransposed(from.view, to))
+    return;
   Stream source(from.view, rows.stride(0));
   Stream target(to, rows.stride(1));
   forEachPiece(rows, {&source, &target},

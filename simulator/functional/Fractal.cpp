@@ -93,9 +93,11 @@ void copyPieces(const View &from, const View &to) {
 
 void copyPart(const View &from, const View &to) {
   bool isPlain = from.strides[3] == 1 && to.strides[3] == 1 && !isPacked(to) &&
-                 from.elementBits() == to.elementBits() && from.space != to.space;
+                 from.elementBits() == to.elementBits() && !clobbers(to, from);
   int64_t bytes = isPlain ? to.sizes[3] * byteWidth(to.type) : 0;
-  if (bytes == 32)
+  if (bytes == 16)
+    copyPieces<16>(from, to);
+  else if (bytes == 32)
     copyPieces<32>(from, to);
   else if (bytes == 64)
     copyPieces<64>(from, to);
@@ -126,30 +128,15 @@ void clearFractalMargin(const View &fractal, int64_t rows, int64_t columns) {
   }
 }
 
-Temporary matrixFor(const View &fractal, int64_t rows, int64_t columns, DType type) {
+void requireCorner(const View &fractal, int64_t rows, int64_t columns) {
   require(rows >= 0 && rows <= fractal.sizes[TileRow] * fractal.sizes[Row]);
   require(columns >= 0 && columns <= fractal.sizes[TileColumn] * fractal.sizes[Column]);
-  return {type, std::array{rows, columns}};
 }
 
 Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns) {
-  Temporary matrix = matrixFor(fractal, rows, columns, fractal.type);
+  requireCorner(fractal, rows, columns);
+  Temporary matrix(fractal.type, std::array{rows, columns});
   copyFromFractal(fractal, matrix.view);
-  return matrix;
-}
-
-Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns, DType type) {
-  if (type == fractal.type)
-    return unpackFractal(fractal, rows, columns);
-  Temporary matrix = matrixFor(fractal, rows, columns, type);
-  // One row of fractals at a time stays in the host's first cache until it is converted.
-  int64_t height = std::min(rows, fractal.sizes[Row]);
-  Temporary band(fractal.type, std::array{height, columns});
-  for (int64_t first = 0; first < rows; first += height) {
-    View used = sliced(band.view, 0, 0, std::min(height, rows - first));
-    copyFromFractal(sliced(fractal, TileRow, first / height, 1), used);
-    convertElements(used, sliced(matrix.view, 0, first, used.sizes[0]));
-  }
   return matrix;
 }
 

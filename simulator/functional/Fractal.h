@@ -11,11 +11,10 @@ void copyFromFractal(const View &fractal, const View &matrix);
 /// Zeroes what lies past `columns` in the last column of fractals, in the first `rows` rows.
 void clearFractalMargin(const View &fractal, int64_t rows, int64_t columns);
 
-/// Room for the corner, which the fractal form must have.
-Temporary matrixFor(const View &fractal, int64_t rows, int64_t columns, DType type);
+/// Throws OutsideOperand unless the fractal form has such a corner.
+void requireCorner(const View &fractal, int64_t rows, int64_t columns);
 
 /// A dense copy of the corner.
 Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns);
-Temporary unpackFractal(const View &fractal, int64_t rows, int64_t columns, DType type);
 
 } // namespace foothill::functional

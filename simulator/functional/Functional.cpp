@@ -71,30 +71,54 @@ void fixpipe(const Issued &issued) {
     rows = std::min(rows, output.sizes[1] * output.sizes[2]);
     columns = std::min(columns, output.sizes[0] * output.sizes[3]);
   }
-  Temporary values =
-      toMatrix || retiles ? unpackFractal(source, rows, columns) : materialize(source, source.type);
+  Temporary values;
+  View current = source;
+  auto step = [&](DType type, auto change) {
+    Temporary next(type, current);
+    change(next.view);
+    values = std::move(next);
+    current = values.view;
+  };
+  auto convert = [&](DType type, Conversion how) {
+    if (current.type != type)
+      step(type, [&](const View &next) { convertElements(current, next, how); });
+  };
+  const bool unpacks = toMatrix || retiles;
+  // Unless a scale goes by columns or little is stored, the values stay in the order of L0C.
+  const bool unpacksFirst =
+      unpacks && (issued.inputs.size() > 1 || 2 * rows * columns < source.elementCount());
+  auto unpack = [&] {
+    values = unpackFractal(current, rows, columns);
+    current = values.view;
+  };
+  if (unpacksFirst)
+    unpack();
   if (issued.inputs.size() > 1) {
-    if (values.view.type != DType::F32)
-      values = materialize(values.view, DType::F32);
-    applyFunction(Function::Mul, values.view, issued.inputs[1], values.view);
+    convert(DType::F32, {});
+    step(DType::F32,
+         [&](const View &next) { applyFunction(Function::Mul, current, issued.inputs[1], next); });
   }
   if (modes.relu)
-    applyFunction(Function::Relu, values.view, values.view, values.view);
-  if (values.view.type != output.type) {
-    Temporary converted(output.type, values.view);
-    convertElements(values.view, converted.view, {modes.rounding, modes.wrap});
-    values = std::move(converted);
+    step(current.type,
+         [&](const View &next) { applyFunction(Function::Relu, current, current, next); });
+  convert(output.type, {modes.rounding, modes.wrap});
+  if (toMatrix && !unpacksFirst && !modes.atomic) {
+    requireCorner(current, rows, columns);
+    return copyFromFractal(current, output);
   }
+  if (unpacks && !unpacksFirst)
+    unpack();
   if (retiles) {
     Temporary fractal(output.type, output);
     fillElements(0, fractal.view);
-    copyToFractal(values.view, fractal.view);
+    copyToFractal(current, fractal.view);
     values = std::move(fractal);
+    current = values.view;
   }
   if (modes.atomic)
-    combineAtomically(modes.function, values.view, output);
+    combineAtomically(modes.function, current, output);
   else
-    copyElements(values.view, output);
+    copyElements(current, output);
 }
 
 void elementwise(const Issued &issued) {

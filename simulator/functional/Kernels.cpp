@@ -2,14 +2,11 @@
 #include "simulator/functional/Kernels.h"
 
 #include "simulator/functional/Functors.h"
+#include "simulator/functional/Simd.h"
 
 #include <algorithm>
 #include <array>
 
-// The targets between the baseline and AVX2, and those past it, would gain less than they cost to
-// build.
-#define HWY_DISABLED_TARGETS                                                                       \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simulator/functional/Kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -23,8 +20,8 @@ namespace {
 namespace simd = hwy::HWY_NAMESPACE;
 
 // Highway's own emulation of f16 does not round to nearest.
-constexpr bool convertsHalves =
-    HWY_TARGET == HWY_AVX2 || (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64);
+constexpr bool convertsHalves = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 ||
+                                (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64);
 
 template <typename Functor, typename Lane>
 void applyFunctor(const void *first, const void *second, void *result, int64_t count,
@@ -205,8 +202,8 @@ void fill(void *to, uint64_t bits, int64_t count, unsigned elementBytes) {
 }
 
 const Kernels *targetKernels() {
-  static constexpr Kernels all{findFunction, findWiden, findNarrow, findRounding,
-                               saturate,     select,    fill};
+  static constexpr Kernels all{findFunction, findWiden, findNarrow, mapEach<int8_t, float>,
+                               findRounding, saturate,  select,     fill};
   return &all;
 }
 
@@ -217,9 +214,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace foothill::functional {
 
-HWY_EXPORT(targetKernels);
-
-const Kernels &kernels() { return *HWY_DYNAMIC_DISPATCH(targetKernels)(); }
+const Kernels &kernels() { return *FOOTHILL_BEST_BUILD(targetKernels)(); }
 
 } // namespace foothill::functional
 #endif

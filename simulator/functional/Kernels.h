@@ -24,6 +24,7 @@ struct Kernels {
   /// From elements to their lanes and back, to nearest even. An i1 takes a byte.
   ConversionKernel (*widen)(DType);
   ConversionKernel (*narrow)(DType);
+  ConversionKernel bytesToFloats; ///< From i8.
   /// Rounds f32 lanes to whole numbers.
   ConversionKernel (*roundToWhole)(Rounding);
   /// From f32 lanes that hold whole numbers to the lanes of an integer of at most 32 bits.

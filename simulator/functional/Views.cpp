@@ -59,8 +59,8 @@ Temporary::Temporary(DType type, std::span<const int64_t> shape) {
     view.strides[axis] = count;
   }
   view.bytes = count * byteWidth(type);
-  storage = std::make_unique_for_overwrite<std::byte[]>(view.bytes);
-  view.data = storage.get();
+  storage = std::make_unique_for_overwrite<std::byte[]>(view.bytes + hostLineBytes - 1);
+  view.data = alignToHostLine(storage.get());
 }
 
 bool clobbers(const View &output, const View &input) {

@@ -32,6 +32,13 @@ View broadcast(const View &operand, const View &shape);
 /// The part of a view that has `size` elements from `start` on one axis.
 View sliced(View view, unsigned axis, int64_t start, int64_t size);
 
+/// A vector that straddles two lines of the host's cache takes twice as long to load.
+inline constexpr size_t hostLineBytes = 64;
+
+inline std::byte *alignToHostLine(std::byte *place) {
+  return place + -reinterpret_cast<uintptr_t>(place) % hostLineBytes;
+}
+
 /// A dense array on the host, with unspecified contents.
 class Temporary {
 public:
@@ -41,7 +48,7 @@ public:
 
   template <typename T>
   T *data() const {
-    return reinterpret_cast<T *>(storage.get());
+    return reinterpret_cast<T *>(view.data);
   }
 
   View view;

@@ -1,5 +1,6 @@
 // One instruction on a tile of the size that a kernel would use.
-#include "simulator/functional/Gemm.h"
+#include "simulator/functional/Simd.h"
+#include "tests/benchmarks/eigen/Gemm.h"
 #include "tests/simulator/functional/Array.h"
 
 #include <benchmark/benchmark.h>
@@ -94,9 +95,11 @@ BENCHMARK(mmad)->Args({128, 256, 256})->Args({128, 64, 256})->Args({16, 256, 256
 /// Eigen alone, in its best build for this host: what ratios.py holds a simulated matmul against.
 void eigenGemm(benchmark::State &state, int64_t batch, int64_t m, int64_t k, int64_t n) {
   std::vector<float> a(batch * m * k, 0.5F), b(batch * k * n, 0.5F), c(batch * m * n);
+  const auto multiply = functional::bestBuild(yardstick::multiplyBaseline, yardstick::multiplyAvx2,
+                                              yardstick::multiplyAvx512);
   for ([[maybe_unused]] auto iteration : state)
     for (int64_t i = 0; i < batch; ++i)
-      functional::multiply({&a[i * m * k], &b[i * k * n], &c[i * m * n], m, k, n, false});
+      multiply({&a[i * m * k], &b[i * k * n], &c[i * m * n], m, k, n});
   state.SetItemsProcessed(state.iterations() * 2 * batch * m * k * n);
 }
 BENCHMARK_CAPTURE(eigenGemm, tile, 1, 128, 256, 256);

@@ -2,8 +2,11 @@
 
 #include "runtime/Random.h"
 #include "simulator/functional/Functional.h"
+#include "tests/simulator/functional/EachSimd.h"
 
+#include <cmath>
 #include <gmock/gmock.h>
+#include <numeric>
 #include <set>
 
 namespace foothill {
@@ -84,16 +87,32 @@ TEST(Arguments, AreRefusedIfTheHostCannotHoldThem) {
   EXPECT_NO_THROW(bindArguments(program, {}, {.fillRandom = false, .hostBytes = 1 << 20}));
 }
 
-TEST(Random, DependsOnSeedAndStreamButNotOnThreads) {
+TEST(Random, DependsOnSeedAndStreamButNotOnTheHost) {
   auto filled = [](uint64_t seed, uint64_t stream, unsigned threads) {
     Tensor tensor = Tensor::zeros(DType::BF16, {3'200'001});
     fillRandom(tensor, seed, stream, threads);
     return tensor;
   };
   Tensor base = filled(1, 0, 1);
-  EXPECT_TRUE(sameBytes(base, filled(1, 0, 3)));
+  forEachSimd([&] { EXPECT_TRUE(sameBytes(base, filled(1, 0, 3))); });
   EXPECT_FALSE(sameBytes(base, filled(2, 0, 1)));
   EXPECT_FALSE(sameBytes(base, filled(1, 1, 1)));
+}
+
+TEST(Random, HasNoCorrelationBetweenNeighboursOrRows) {
+  constexpr int64_t count = 1 << 18, longestLag = 4096;
+  for (DType type : {DType::F32, DType::F16}) {
+    Tensor tensor = Tensor::zeros(type, {count + longestLag});
+    fillRandom(tensor, 0, 0);
+    std::vector<double> values(count + longestLag);
+    for (size_t index = 0; index < values.size(); ++index)
+      values[index] = toDouble(type, tensor.bitsAt(index));
+    // Each product has a standard deviation of 1/3.
+    for (int64_t lag = 1; lag <= longestLag; lag *= 2)
+      EXPECT_NEAR(std::inner_product(&values[0], &values[count], &values[lag], 0.0), 0,
+                  4 * std::sqrt(count) / 3)
+          << nameOf(type) << ' ' << lag;
+  }
 }
 
 TEST(Random, CoversTheRangeOfEachType) {

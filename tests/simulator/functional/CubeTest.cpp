@@ -1,5 +1,5 @@
-#include "simulator/functional/Gemm.h"
 #include "tests/simulator/functional/Array.h"
+#include "tests/simulator/functional/EachSimd.h"
 
 #include <cmath>
 #include <gmock/gmock.h>
@@ -91,7 +91,8 @@ double dot(Modes modes, DType type, DType sumType, int64_t k, double left, doubl
 }
 
 TEST(Mmad, SumsBytesExactlyPastWhatF32Holds) {
-  EXPECT_EQ(dot({}, I8, I32, 4001, 127, 127), 4001 * 127 * 127);
+  forEachSimd([] { EXPECT_EQ(dot({}, I8, I32, 4001, 127, 127), 4001 * 127 * 127); });
+  EXPECT_EQ(dot({}, U8, I32, 4001, 255, 255), 4001 * 255 * 255);
 }
 
 TEST(Mmad, RoundsInputsToHf32) {
@@ -100,15 +101,27 @@ TEST(Mmad, RoundsInputsToHf32) {
   EXPECT_EQ(dot({.hf32 = true}, F32, F32, 1, value, 1), 1 + 0x1p-11);
 }
 
-TEST(Gemm, TheBaselineBuildAgreesWithTheChosenOne) {
-  Array a(F32, {40, 50}, iota(7));
-  Array b(F32, {50, 30}, iota(9, -3));
-  Array first(F32, {40, 30}, {1});
-  Array second(F32, {40, 30}, {1});
-  auto floats = [](const Array &array) { return reinterpret_cast<float *>(array.data); };
-  functional::multiply({floats(a), floats(b), floats(first), 40, 50, 30, false});
-  functional::multiplyBaseline({floats(a), floats(b), floats(second), 40, 50, 30, false});
-  EXPECT_EQ(first.values(), second.values());
+TEST(Mmad, AddsToJustItsCornerAtEveryExtentAndWidth) {
+  constexpr int64_t rows = 32, k = 21, columns = 48;
+  const Array a(F16, {rows, k}, iota(13, -6)), b(F16, {k, columns}, iota(11, -4));
+  const Array left = toFractal(a), right = toFractal(b);
+  const Array start(F32, {rows, columns}, iota(7));
+  Values sums = start.values();
+  for (int64_t i = 0; i < rows * columns; ++i)
+    for (int64_t j = 0; j < k; ++j)
+      sums[i] += a.at(i / columns * k + j) * b.at(j * columns + i % columns);
+  for (int64_t m = 1, n = 5; m <= rows; ++m, n = (n + 10) % columns + 1) {
+    Values expected = start.values();
+    for (int64_t i = 0; i < m; ++i)
+      std::copy_n(&sums[i * columns], n, &expected[i * columns]);
+    forEachSimd([&] {
+      Array c = emptyFractal(F32, rows, columns, m % 5 == 0 ? 8 : 16);
+      compute(Opcode::Nd2Nz, {}, {start}, {c});
+      ASSERT_TRUE(compute(Opcode::Mmad, {},
+                          {left, right, integer(0), integer(m), integer(k), integer(n)}, {c}));
+      EXPECT_EQ(toMatrix(c, rows, columns), expected) << m << 'x' << n;
+    });
+  }
 }
 
 TEST(Fixpipe, ScalesClampsConvertsAndAccumulates) {

@@ -1,10 +1,11 @@
 #include "simulator/functional/Kernels.h"
 #include "tests/simulator/functional/Array.h"
+#include "tests/simulator/functional/EachSimd.h"
 
 #include <cmath>
 #include <gmock/gmock.h>
-#include <hwy/targets.h>
 #include <random>
+#include <set>
 
 namespace foothill {
 namespace {
@@ -30,41 +31,30 @@ bool same(DType type, uint64_t a, uint64_t b) {
 }
 
 /// Runs on each SIMD target that the host has, and compares with the scalar unit.
-class OnEachTarget : public testing::Test {
-protected:
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
-  void expectAsScalar(Modes modes, const Array &a, const Array &b, DType resultType) {
-    std::vector<View> inputs{a, b};
-    inputs.resize(inputCount(modes.function));
-    std::vector<uint64_t> expected(a.elementCount());
+void expectAsScalar(Modes modes, const Array &a, const Array &b, DType resultType) {
+  std::vector<View> inputs{a, b};
+  inputs.resize(inputCount(modes.function));
+  std::vector<uint64_t> expected(a.elementCount());
+  for (int64_t i = 0; i < a.elementCount(); ++i)
+    expected[i] = evaluate(modes, a.type, resultType, loadElement(a, i), loadElement(b, i));
+  forEachSimd([&] {
+    Array result(resultType, {a.elementCount()});
+    ASSERT_TRUE(compute(Opcode::Elementwise, modes, inputs, {result}));
     for (int64_t i = 0; i < a.elementCount(); ++i)
-      expected[i] = evaluate(modes, a.type, resultType, loadElement(a, i), loadElement(b, i));
-    for (int64_t target : {supported, baseline}) {
-      hwy::SetSupportedTargetsForTest(target);
-      Array result(resultType, {a.elementCount()});
-      ASSERT_TRUE(compute(Opcode::Elementwise, modes, inputs, {result}));
-      for (int64_t i = 0; i < a.elementCount(); ++i)
-        ASSERT_TRUE(same(resultType, loadElement(result, i), expected[i]))
-            << nameOf(modes.function) << ' ' << nameOf(modes.rounding) << ' ' << nameOf(a.type)
-            << " to " << nameOf(resultType) << " of " << a.at(i) << ", " << b.at(i) << " gave "
-            << result.at(i) << " on " << hwy::TargetName(target & -target);
-    }
-  }
-
-  const int64_t supported = hwy::SupportedTargets();
-  const int64_t baseline = supported & HWY_STATIC_TARGET;
-};
-
-TEST_F(OnEachTarget, TheKernelsAreChosenAtRunTime) {
-  if (!(supported & HWY_AVX2) || baseline == HWY_AVX2)
-    GTEST_SKIP() << "this host has one target";
-  const functional::Kernels *best = &functional::kernels();
-  hwy::SetSupportedTargetsForTest(baseline);
-  EXPECT_NE(&functional::kernels(), best);
+      ASSERT_TRUE(same(resultType, loadElement(result, i), expected[i]))
+          << nameOf(modes.function) << ' ' << nameOf(modes.rounding) << ' ' << nameOf(a.type)
+          << " to " << nameOf(resultType) << " of " << a.at(i) << ", " << b.at(i) << " gave "
+          << result.at(i);
+  });
 }
 
-TEST_F(OnEachTarget, EveryFunctionOnEveryType) {
+TEST(OnEachTarget, TheKernelsAreChosenAtRunTime) {
+  std::set<const functional::Kernels *> builds;
+  forEachSimd([&] { builds.insert(&functional::kernels()); });
+  EXPECT_EQ(builds.size(), 1 + static_cast<size_t>(functional::hostSimd()));
+}
+
+TEST(OnEachTarget, EveryFunctionOnEveryType) {
   for (size_t t = 0; t < enumCount<DType>; ++t) {
     auto type = static_cast<DType>(t);
     Array a = assorted(type, 1100, 1);
@@ -75,7 +65,7 @@ TEST_F(OnEachTarget, EveryFunctionOnEveryType) {
   }
 }
 
-TEST_F(OnEachTarget, EveryConversion) {
+TEST(OnEachTarget, EveryConversion) {
   for (size_t from = 0; from < enumCount<DType>; ++from) {
     Array values = assorted(static_cast<DType>(from), 151, from);
     for (size_t to = 0; to < enumCount<DType>; ++to)
@@ -88,7 +78,7 @@ TEST_F(OnEachTarget, EveryConversion) {
   }
 }
 
-TEST_F(OnEachTarget, EveryHalfAndEveryTieBetweenTwo) {
+TEST(OnEachTarget, EveryHalfAndEveryTieBetweenTwo) {
   for (DType type : {F16, BF16}) {
     Array halves(type, {1 << 16});
     Array ties(F32, {3 << 16});
@@ -161,6 +151,21 @@ TEST(Move, TransposesAndFillsPairAfterPair) {
   compute(Opcode::Move, {}, {scalar(I8, 9), Array(I8, {2, 3}, iota(6))},
           {padded, padded.strided(0, {2, 3}, {1, 3})});
   EXPECT_THAT(padded.values(), ElementsAre(0, 3, 9, 1, 4, 9, 2, 5, 9));
+}
+
+TEST(Move, TransposesEveryWidthAndExtent) {
+  for (DType type : {I8, I16, F32, I64})
+    for (auto [rows, columns] : {std::pair<int64_t, int64_t>{16, 16}, {37, 18}, {3, 40}}) {
+      Array source(type, {2, rows, columns}, iota(127));
+      Array target(type, {2, columns, rows});
+      ASSERT_TRUE(compute(Opcode::Move, {},
+                          {source.strided(0, {2, columns, rows}, {rows * columns, 1, columns})},
+                          {target}));
+      for (int64_t i = 0; i < target.elementCount(); ++i) {
+        const int64_t plane = i / (rows * columns), column = i / rows % columns, row = i % rows;
+        ASSERT_EQ(target.at(i), source.at((plane * rows + row) * columns + column)) << nameOf(type);
+      }
+    }
 }
 
 TEST(Move, GivesABoolAByteInGlobalMemory) {
