@@ -93,7 +93,7 @@ void fillRandom(const Tensor &tensor, uint64_t seed, uint64_t stream, unsigned t
   const uint64_t key = keyOf(seed, stream);
   const int64_t width = byteWidth(tensor.type), count = tensor.elementCount();
   const int64_t share = bytesOfTask / width;
-  execute::WorkerPool(threads).forEach((count + share - 1) / share, [&](int64_t task) {
+  execute::WorkerPool(threads).forEach((count + share - 1) / share, [&](int64_t task, unsigned) {
     for (int64_t at = task * share; at < std::min(count, (task + 1) * share); at += pieceLength)
       fill(tensor.type, tensor.data() + at * width, std::min(pieceLength, count - at),
            draw(key, at / pieceLength));

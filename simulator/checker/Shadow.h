@@ -1,15 +1,15 @@
 #pragma once
 
-#include "simulator/checker/Region.h"
+#include "simulator/checker/ByteFlags.h"
 
 #include <map>
-#include <memory>
+#include <mutex>
 
 namespace foothill::checker {
 
-/// Which bits of a memory hold defined values: at first none. It keeps a bit for each byte, and a
+/// Which bits of a memory hold defined values: at first none. It keeps a flag for each byte, and a
 /// table of the few bytes of packed i1 that are defined in part. Positions are addresses in bits,
-/// and the memory starts at byte `origin`. Threads may work on different whole bytes at once.
+/// and the memory starts at byte `origin`. Unless that is 0, as on chip, threads may share it.
 class Shadow {
 public:
   Shadow(uint64_t origin, uint64_t bytes);
@@ -24,19 +24,20 @@ public:
   void clear(uint64_t usedBytes);
 
 private:
-  /// Only then is no other thread at work between the rows of a box.
-  bool isOnChip() const { return originBit == 0; }
-  /// The first byte of a range in the given state, or its end.
-  int64_t findByte(Range bytes, bool defined) const;
+  std::unique_lock<std::mutex> lock() const;
+  // In these, positions count from the origin.
+  bool holdsValues(Range bits) const;
+  bool holdsValues(const Box &bits) const;
+  void setBits(Range bits, bool defined);
   void setBytes(Range bytes, bool defined);
   uint8_t definedBits(int64_t byte) const;
   void setPart(int64_t byte, uint8_t mask, bool defined);
   int64_t findBit(Range bits, bool defined) const;
 
   int64_t originBit;
-  std::shared_ptr<std::byte[]> storage;
-  uint64_t *words;
-  std::map<int64_t, uint8_t> parts; ///< Counts only for a byte whose own bit is clear.
+  ByteFlags flags;
+  std::map<int64_t, uint8_t> parts; ///< Counts only for a byte whose own flag is clear.
+  std::unique_ptr<std::mutex> mutex;
 };
 
 } // namespace foothill::checker

@@ -5,6 +5,13 @@
 #include <numeric>
 
 namespace foothill::execute {
+namespace {
+
+/// Going from one core's bytes to another's empties the host's cache, so rounds with values are
+/// long. Without, it is the instructions that are to stay in the cache until they are timed.
+constexpr size_t longRound = 512, shortRound = 96;
+
+} // namespace
 
 LaunchShape Launch::shapeOf(const Kernel &kernel, unsigned blocks, const Target &target) {
   unsigned slots = blocks;
@@ -21,6 +28,7 @@ Launch::Launch(Run &run, LaunchPlan launchPlan) : run(run), plan(std::move(launc
   std::optional<std::vector<uint64_t>> read(std::in_place);
   bool hasLocks = false;
   bool loadsSteer = false;
+  bool hasThreads = false;
   for (uint32_t index : {shape.kernel->cube, shape.kernel->vector}) {
     if (index == noIndex)
       continue;
@@ -31,7 +39,10 @@ Launch::Launch(Run &run, LaunchPlan launchPlan) : run(run), plan(std::move(launc
     loadsSteer |= code.facts.loadsSteer;
     hasAllBlockFlags |= code.facts.hasAllBlockFlags;
     serial |= code.facts.hasAtomics;
+    hasThreads |= std::ranges::any_of(code.routine.code, &Modes::simt, &Instruction::modes);
   }
+  // The accesses of threads are joined within a round, so its length shows in their time.
+  roundLength = run.values || hasThreads ? longRound : shortRound;
   run.buffers.restrictWrites(written);
   const bool readsWritten = !read || std::ranges::any_of(*read, [&](uint64_t address) {
     const GlobalBuffer *buffer = run.buffers.find(address);
@@ -54,35 +65,34 @@ Launch::Launch(Run &run, LaunchPlan launchPlan) : run(run), plan(std::move(launc
     std::ranges::reverse(order);
   if (run.options.schedule == Schedule::Random)
     random.emplace(run.options.seed);
-  lent.resize(shape.cores());
-  timedToEnd.resize(shape.cores());
+  backlogs.resize(shape.cores());
+  slotFailures.resize(shape.slots);
 }
 
 std::span<const TimedInstruction> Launch::next(unsigned core) {
-  Slot &slot = slots[core / plan.shape.coresPerSlot()];
-  const unsigned number = core % plan.shape.coresPerSlot();
-  std::vector<TimedInstruction> &stream = slot.cores[number].stream;
+  Backlog &backlog = backlogs[core];
+  std::span<const TimedInstruction> batch;
   try {
-    while (stream.empty() && !isOver() && !slot.hasEnded(number))
+    while (backlog.empty() && !isOver() && !backlog.isComplete)
       step();
+    batch = backlog.take();
+    if (!isInRound && !isOver())
+      beginRound(/*force=*/false);
   } catch (...) {
     failure = std::current_exception();
     halted = true;
   }
-  lent[core].clear();
-  lent[core].swap(stream);
-  if (lent[core].empty())
-    timedToEnd[core] = true;
-  return lent[core];
+  backlog.isTimedToEnd |= batch.empty();
+  return batch;
 }
 
 bool Launch::finish() {
   if (failure)
     std::rethrow_exception(failure);
   while (!isOver()) {
-    for (Slot &slot : slots)
-      for (PipedCore &core : slot.cores)
-        core.stream.clear();
+    for (Backlog &backlog : backlogs)
+      while (!backlog.empty())
+        backlog.take();
     step();
   }
   for (Slot &slot : slots) {
@@ -98,7 +108,7 @@ bool Launch::finish() {
   }
   run.buffers.restrictWrites(std::nullopt);
   if (run.options.timing && !halted && run.remarks.empty() &&
-      std::ranges::count(timedToEnd, false) != 0)
+      !std::ranges::all_of(backlogs, &Backlog::isTimedToEnd))
     run.remarks.push_back(concat("the simulated time of ", plan.shape.kernel->name,
                                  " is cut short: a pipe's queue fills up behind a wait whose set "
                                  "is issued later, which can hang the chip"));
@@ -106,7 +116,11 @@ bool Launch::finish() {
 }
 
 void Launch::step() {
-  if (!runRound(/*force=*/false) && !runRound(/*force=*/true)) {
+  auto runRound = [&](bool force) {
+    beginRound(force);
+    return endRound();
+  };
+  if (!(isInRound && endRound()) && !runRound(/*force=*/false) && !runRound(/*force=*/true)) {
     reportDeadlock(slots, plan.shape, *locks);
     halted = true;
   }
@@ -114,30 +128,43 @@ void Launch::step() {
     run.options.progress(run.instructions, blocksDone, plan.shape.blocks);
 }
 
-bool Launch::runRound(bool force) {
+void Launch::runSlot(unsigned index, unsigned thread) {
+  try {
+    if (!slots[index].isFinished() && slots[index].runRound(run.vectorCosts[thread]))
+      moved.store(true, std::memory_order_relaxed);
+  } catch (...) {
+    slotFailures[index] = std::current_exception();
+  }
+}
+
+void Launch::beginRound(bool force) {
   if (random)
     for (size_t count = order.size(); count > 1; --count)
       std::swap(order[count - 1], order[(*random)() % count]);
-  std::atomic<bool> moved = false;
-  auto runSlot = [&](unsigned index) {
-    if (!slots[index].isFinished() && slots[index].runRound(force))
-      moved.store(true, std::memory_order_relaxed);
-  };
+  const Backlog *backlog = backlogs.data();
+  for (Slot &slot : slots)
+    for (PipedCore &core : slot.cores) {
+      const bool isAhead = backlog->rounds() > 1 && backlog->parts() >= roundLength;
+      core.fuel = force || !isAhead ? roundLength * Core::operationFuel : 0;
+      ++backlog;
+    }
+  isInRound = true;
+  moved = false;
+  // An observer hears of instructions and of events, and never of both at once.
+  if (!serial && run.options.observers.empty())
+    run.workers.start(slots.size(), std::bind_front(&Launch::runSlot, this));
+}
 
-  std::vector<std::exception_ptr> failures(serial ? 0 : slots.size());
-  if (!serial)
-    run.workers.forEach(slots.size(), [&](size_t index) {
-      try {
-        runSlot(index);
-      } catch (...) {
-        failures[index] = std::current_exception();
-      }
-    });
+bool Launch::endRound() {
+  if (!serial && !run.options.observers.empty())
+    run.workers.start(slots.size(), std::bind_front(&Launch::runSlot, this));
+  run.workers.finish();
+  isInRound = false;
   for (unsigned index : order) {
     if (serial)
-      runSlot(index);
-    else if (failures[index])
-      std::rethrow_exception(failures[index]);
+      runSlot(index, 0);
+    if (slotFailures[index])
+      std::rethrow_exception(slotFailures[index]);
     collect(index);
     if (run.rerun.stopOnError && (run.findings.hasErrors() || slots[index].findings.hasErrors()))
       return halted = true;
@@ -169,7 +196,11 @@ void Launch::collect(unsigned index) {
   }
   slot.log.clear();
   finishBefore(slot.block);
-  for (PipedCore &core : slot.cores) {
+  for (unsigned number = 0; number < slot.cores.size(); ++number) {
+    PipedCore &core = slot.cores[number];
+    Backlog &backlog = backlogs[index * slot.cores.size() + number];
+    backlog.add(core.stream);
+    backlog.isComplete = slot.hasEnded(number);
     run.instructions += core.core.takeCount();
     run.requireWithinLimit(core.core.scalar.position());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "simulator/execute/Backlog.h"
 #include "simulator/execute/Slot.h"
 
 namespace foothill::execute {
@@ -7,9 +8,11 @@ namespace foothill::execute {
 /// Runs a kernel on its blocks, in rounds. In a round each slot runs on its own for a while, on any
 /// thread. Between rounds, in a fixed order, their accesses to GM are checked against one another
 /// and their all-block flags meet. So nothing that is reported depends on the number of threads.
+/// The timing model works through one round while the other threads run the next.
 class Launch final : public TimingFeed {
 public:
   Launch(Run &run, LaunchPlan plan);
+  ~Launch() override { run.workers.finish(); }
 
   /// Runs rounds until the timing model has something for a core.
   std::span<const TimedInstruction> next(unsigned core) override;
@@ -22,7 +25,11 @@ public:
 private:
   bool isOver() const { return halted || blocksDone == plan.shape.blocks; }
   void step();
-  bool runRound(bool force);
+  /// Unless `force` is set, a core that is far ahead of the timing model sits the round out.
+  void beginRound(bool force);
+  /// Returns whether anything happened.
+  bool endRound();
+  void runSlot(unsigned index, unsigned thread);
   void collect(unsigned slot);
   uint32_t lastBlockOf(const Slot &slot) const;
   bool joinAllBlockFlags();
@@ -36,9 +43,12 @@ private:
   std::vector<unsigned> order;       ///< In which the slots run and are collected.
   std::vector<uint32_t> firstOpen;   ///< Each slot's first block that is not known to be finished.
   std::vector<uint64_t> generations; ///< Of each all-block flag.
-  std::vector<std::vector<TimedInstruction>> lent;
-  std::vector<bool> timedToEnd; ///< For each core, whether the timing model took all its work.
+  std::vector<Backlog> backlogs;     ///< Of each core.
   std::optional<std::mt19937_64> random;
+  std::vector<std::exception_ptr> slotFailures;
+  std::atomic<bool> moved = false; ///< In this round.
+  size_t roundLength = 0;          ///< The operations that a core may issue in one.
+  bool isInRound = false;
   bool serial = false;
   bool hasAllBlockFlags = false;
   bool halted = false;

@@ -8,7 +8,8 @@ namespace foothill::execute {
 Run::Run(const Program &program, const Target &target, GlobalMemory &memory,
          const SimulationOptions &options, const Rerun &rerun)
     : program(program), target(target), options(options), rerun(rerun), values(options.values),
-      buffers(memory, options.check), findings(program, target), workers(options.threads) {
+      buffers(memory, options.check), findings(program, target), workers(options.threads),
+      vectorCosts(std::clamp(options.threads, 1U, target.cubeCores + target.vectorCores)) {
   std::vector<RoutineFacts> facts = analyzeRoutines(program);
   routines.reserve(facts.size());
   for (size_t index = 0; index < facts.size(); ++index) {

@@ -7,6 +7,7 @@
 #include "simulator/execute/ScalarUnit.h"
 #include "simulator/execute/Simulate.h"
 #include "simulator/execute/WorkerPool.h"
+#include "simulator/timing/VectorCostCache.h"
 
 #include <deque>
 
@@ -66,6 +67,7 @@ struct Run {
   std::vector<std::string> prints;
   std::vector<std::string> remarks;
   WorkerPool workers;
+  std::vector<VectorCostCache> vectorCosts; ///< For each thread.
   uint64_t instructions = 0;
   uint64_t launches = 0;
 

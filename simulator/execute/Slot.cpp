@@ -6,9 +6,6 @@
 namespace foothill::execute {
 namespace {
 
-/// The operations that a core may issue in a round, and so about the length of its timing stream.
-constexpr size_t roundLength = 512;
-
 Pipe queueOf(Pipe pipe) { return pipe == Pipe::All ? Pipe::S : pipe; }
 
 PipeUse pipesOfOperation(const Operation &operation, const SyncRules &rules) {
@@ -132,9 +129,8 @@ bool Slot::hasEnded(unsigned core) const {
   return isFinished() || (cores[core].returned && block + plan.shape.slots >= plan.shape.blocks);
 }
 
-bool Slot::runRound(bool force) {
-  for (PipedCore &core : cores)
-    core.fuel = force || core.stream.size() < roundLength ? roundLength * Core::operationFuel : 0;
+bool Slot::runRound(VectorCostCache &threadsCache) {
+  vectorCosts = &threadsCache;
   bool moved = false;
   for (bool again = true; again && !isFinished(); moved |= again) {
     again = false;
@@ -186,7 +182,7 @@ void Slot::issue(PipedCore &core) {
     const size_t before = core.stream.size();
     if (opcode == Opcode::VectorFunction)
       issued.cost = &operation.call->cost();
-    appendTimed(issued, run.target, core.stream);
+    appendTimed(issued, run.target, *vectorCosts, core.stream);
     for (TimingObserver *observer : run.options.observers)
       observer->addInstruction(block % plan.shape.slots * cores.size() + operation.site.core,
                                issued, core.stream.size() - before);

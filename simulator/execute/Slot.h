@@ -50,7 +50,7 @@ struct PipedCore {
   bool stalled = false; ///< The scalar unit itself waits, at `current`.
   bool returned = false;
   int64_t fuel = 0;
-  std::vector<TimedInstruction> stream; ///< What the timing model has yet to be given.
+  std::vector<TimedInstruction> stream; ///< What it has issued in this round.
 };
 
 /// The cores of one block, which run that slot's blocks one after another. Within a round a slot
@@ -59,9 +59,8 @@ class Slot {
 public:
   Slot(Run &run, const LaunchPlan &plan, Locks &locks, unsigned index);
 
-  /// Runs each core for a bounded time, but unless `force` is set, not one that is far ahead of the
-  /// timing model. Returns whether anything happened.
-  bool runRound(bool force);
+  /// Runs each core until its fuel is spent. Returns whether anything happened.
+  bool runRound(VectorCostCache &threadsCache);
   bool isFinished() const { return block >= plan.shape.blocks; }
   /// Whether a core will issue nothing more.
   bool hasEnded(unsigned core) const;
@@ -97,6 +96,7 @@ private:
   const LaunchPlan &plan;
   Locks &locks;
   std::unique_ptr<DelayedEffects> delayed;
+  VectorCostCache *vectorCosts = nullptr;
   bool keepsClocks;
   Footprint footprint;
 };

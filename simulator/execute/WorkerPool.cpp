@@ -12,33 +12,37 @@ WorkerPool::~WorkerPool() {
     worker.join();
 }
 
-void WorkerPool::work(std::unique_lock<std::mutex> &lock) {
+void WorkerPool::work(std::unique_lock<std::mutex> &lock, unsigned thread) {
   while (next < count) {
     size_t index = next++;
     lock.unlock();
-    (*task)(index);
+    task(index, thread);
     lock.lock();
     if (++done == count)
       finished.notify_one();
   }
 }
 
-void WorkerPool::forEach(size_t taskCount, const std::function<void(size_t)> &newTask) {
+void WorkerPool::start(size_t taskCount, Task newTask) {
   while (workers.size() + 1 < std::min<size_t>(threads, taskCount))
-    workers.emplace_back([this] {
+    workers.emplace_back([this, thread = workers.size() + 1] {
       std::unique_lock lock(mutex);
       while (!closing) {
-        work(lock);
+        work(lock, thread);
         started.wait(lock, [&] { return closing || next < count; });
       }
     });
   std::unique_lock lock(mutex);
-  task = &newTask;
+  task = std::move(newTask);
   count = taskCount;
   next = done = 0;
   if (count > 1)
     started.notify_all();
-  work(lock);
+}
+
+void WorkerPool::finish() {
+  std::unique_lock lock(mutex);
+  work(lock, 0);
   finished.wait(lock, [&] { return done == count; });
 }
 

@@ -15,18 +15,27 @@ public:
   explicit WorkerPool(unsigned threads) : threads(threads) {}
   ~WorkerPool();
 
-  /// Calls `task`, which must not throw, on each number below `count`, and waits for all.
-  void forEach(size_t count, const std::function<void(size_t)> &task);
+  /// Takes the number of a task and that of its thread, the caller's being 0. It must not throw.
+  using Task = std::function<void(size_t index, unsigned thread)>;
+
+  /// Sets the other threads to work on the numbers below `count`, and returns at once.
+  void start(size_t count, Task task);
+  /// Helps with what was started, and waits for its end.
+  void finish();
+  void forEach(size_t taskCount, Task newTask) {
+    start(taskCount, std::move(newTask));
+    finish();
+  }
 
 private:
-  void work(std::unique_lock<std::mutex> &lock);
+  void work(std::unique_lock<std::mutex> &lock, unsigned thread);
 
   unsigned threads;
   std::vector<std::thread> workers;
   std::mutex mutex;
   std::condition_variable started;
   std::condition_variable finished;
-  const std::function<void(size_t)> *task = nullptr;
+  Task task;
   size_t count = 0;
   size_t next = 0;
   size_t done = 0;

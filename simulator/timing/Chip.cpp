@@ -22,8 +22,12 @@ unsigned CoreModule::slot() const { return index / chip.launch.coresPerSlot(); }
 unsigned CoreModule::indexInKind() const { return chip.launch.indexInKind(index); }
 
 Flag &CoreModule::flag(Pipe from, Pipe to, uint64_t id) {
-  return flags[(id * enumCount<Pipe> + static_cast<size_t>(from)) * enumCount<Pipe> +
-               static_cast<size_t>(to)];
+  const uint64_t key = (id * enumCount<Pipe> + static_cast<size_t>(from)) * enumCount<Pipe> +
+                       static_cast<size_t>(to);
+  auto &[recentKey, recent] = recentFlags[(key * 0x9e3779b97f4a7c15 >> 59) % recentFlags.size()];
+  if (!recent || recentKey != key)
+    recent = &flags[recentKey = key];
+  return *recent;
 }
 
 Flag &CoreModule::crossFlag(SyncScope scope, uint64_t id) {

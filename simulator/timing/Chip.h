@@ -38,6 +38,8 @@ public:
 
 private:
   std::unordered_map<uint64_t, Flag> flags;
+  /// The flags that were last used, by a hash of their keys.
+  std::array<std::pair<uint64_t, Flag *>, 32> recentFlags{};
 };
 
 class Chip : public sc_core::sc_module {

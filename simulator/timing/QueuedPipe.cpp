@@ -27,9 +27,14 @@ std::optional<Token> QueuedPipe::roomAt(PipeModule &issuer) {
 }
 
 void QueuedPipe::push(const TimedInstruction &part, Token issued, EventId issue) {
-  if (tail == queue.size())
-    queue.emplace_back();
-  Entry &entry = queue[tail] = {part, issued.time, issued.by, issue};
+  if (queue.empty())
+    queue.reserve(costs.queueDepth);
+  Entry &entry = tail == queue.size() ? queue.emplace_back() : queue[tail];
+  entry.part = part;
+  entry.time = issued.time;
+  entry.by = issued.by;
+  entry.issue = issue;
+  entry.unitFlag = nullptr;
   if (part.usesUnitFlag()) {
     entry.unitFlag = &core.unitFlags[part.id];
     entry.turn = entry.unitFlag->issued++;

@@ -7,7 +7,7 @@
 
 namespace foothill {
 
-/// CoreModule cycles since the start of a launch.
+/// Core cycles since the start of a launch.
 using Cycles = double;
 
 /// A fresh SystemC kernel. SystemC's state is global, so a second one waits for the first to end.

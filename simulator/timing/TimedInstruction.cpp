@@ -2,6 +2,7 @@
 
 #include "models/Cost.h"
 #include "models/CostParameters.h"
+#include "simulator/timing/VectorCostCache.h"
 
 #include <algorithm>
 #include <utility>
@@ -24,8 +25,9 @@ Access accessOf(const View &view) {
 /// Splits one issued instruction into priced parts.
 class PartWriter {
 public:
-  PartWriter(const Issued &issued, const Target &target, std::vector<TimedInstruction> &stream)
-      : issued(issued), target(target), costs(*target.costs), stream(stream),
+  PartWriter(const Issued &issued, const Target &target, VectorCostCache &cache,
+             std::vector<TimedInstruction> &stream)
+      : issued(issued), target(target), costs(*target.costs), cache(cache), stream(stream),
         pendingCycles(issued.scalarSteps * costs.stepCycles) {}
 
   void write() {
@@ -59,10 +61,17 @@ private:
     bool isCheap = pipe == Pipe::S || kind == Kind::Control;
     double issue =
         std::exchange(pendingCycles, 0) + (isCheap ? costs.stepCycles : costs.issueCycles);
-    stream.push_back({issued.instruction, kind, pipe, !(pipesUsed & pipeBit), float(issue),
-                      float(cost.cycles), float(cost.latency), float(cost.work)});
+    TimedInstruction &part = stream.emplace_back();
+    part.instruction = issued.instruction;
+    part.kind = kind;
+    part.pipe = pipe;
+    part.isFirstOnPipe = !(pipesUsed & pipeBit);
+    part.issueCycles = issue;
+    part.cycles = cost.cycles;
+    part.latency = cost.latency;
+    part.work = cost.work;
     pipesUsed |= pipeBit;
-    return stream.back();
+    return part;
   }
 
   void scalar() {
@@ -131,19 +140,19 @@ private:
   }
 
   void vector() {
-    if (issued.cost) {
-      add(Kind::Busy, Pipe::V, *issued.cost);
-      return;
-    }
+    add(Kind::Busy, Pipe::V,
+        issued.cost ? *issued.cost : cache.costOf(issued, [&] { return priceVector(); }));
+  }
+
+  Cost priceVector() const {
     std::array<Access, 3> inputs, outputs;
     auto convert = [](std::span<const View> views, std::array<Access, 3> &accesses) {
       size_t count = std::min(views.size(), accesses.size());
       std::transform(views.begin(), views.begin() + count, accesses.begin(), accessOf);
       return std::span(accesses).first(count);
     };
-    add(Kind::Busy, Pipe::V,
-        vectorCost(target, issued.opcode(), issued.modes().function, issued.modes().axis,
-                   convert(issued.inputs, inputs), convert(issued.outputs, outputs)));
+    return vectorCost(target, issued.opcode(), issued.modes().function, issued.modes().axis,
+                      convert(issued.inputs, inputs), convert(issued.outputs, outputs));
   }
 
   void mover() {
@@ -228,6 +237,7 @@ private:
   const Issued &issued;
   const Target &target;
   const CostParameters &costs;
+  VectorCostCache &cache;
   std::vector<TimedInstruction> &stream;
   double pendingCycles;
   unsigned pipesUsed = 0;
@@ -235,9 +245,9 @@ private:
 
 } // namespace
 
-void appendTimed(const Issued &issued, const Target &target,
+void appendTimed(const Issued &issued, const Target &target, VectorCostCache &cache,
                  std::vector<TimedInstruction> &stream) {
-  PartWriter(issued, target, stream).write();
+  PartWriter(issued, target, cache, stream).write();
 }
 
 } // namespace foothill

@@ -45,7 +45,10 @@ struct TimedInstruction {
   }
 };
 
+class VectorCostCache;
+
 /// Prices an instruction and appends it to a core's stream. Safe on any thread.
-void appendTimed(const Issued &issued, const Target &target, std::vector<TimedInstruction> &stream);
+void appendTimed(const Issued &issued, const Target &target, VectorCostCache &cache,
+                 std::vector<TimedInstruction> &stream);
 
 } // namespace foothill

@@ -117,5 +117,36 @@ TEST(Shadow, AgreesWithAFlagForEachBit) {
   }
 }
 
+TEST(ByteFlags, AgreeWithAPlainArrayAcrossPages) {
+  constexpr int64_t size = 20'000;
+  std::mt19937 random(5);
+  ByteFlags flags(size);
+  std::vector<char> plain(size);
+  auto randomRange = [&] {
+    int64_t begin = random() % size;
+    return Range{begin, std::min<int64_t>(size, begin + random() % (random() % 2 ? 100 : size))};
+  };
+  for (int trial = 0; trial < 3'000; ++trial) {
+    const Range changed = randomRange(), asked = randomRange();
+    const bool value = random() % 2;
+    flags.set(changed, value);
+    std::fill(plain.data() + changed.begin, plain.data() + changed.end, value);
+    ASSERT_EQ(flags[asked.begin], plain[asked.begin] != 0);
+    for (bool wanted : {false, true})
+      ASSERT_EQ(flags.find(asked, wanted),
+                std::find(plain.data() + asked.begin, plain.data() + asked.end, wanted) -
+                    plain.data());
+  }
+}
+
+TEST(ByteFlags, TakeNoRoomForWhatIsWrittenThrough) {
+  constexpr int64_t size = 1 << 26, tile = 10'000;
+  ByteFlags flags(size);
+  for (int64_t at = 0; at < size; at += tile)
+    flags.set({at, std::min(size, at + tile)}, true);
+  EXPECT_EQ(flags.find({0, size}, false), size);
+  EXPECT_EQ(flags.mixedPages(), 1);
+}
+
 } // namespace
 } // namespace foothill::checker

@@ -3,6 +3,7 @@
 
 #include "models/CostParameters.h"
 #include "simulator/timing/ChipTiming.h"
+#include "simulator/timing/VectorCostCache.h"
 
 #include <deque>
 #include <functional>
@@ -30,7 +31,8 @@ public:
     issued.outputs = outputs;
     if (!inputs.empty() && !outputs.empty())
       issued.pipes = pipesOf(opcode, inputs[0].space, outputs[0].space).value_or(issued.pipes);
-    appendTimed(issued, target, parts);
+    VectorCostCache cache;
+    appendTimed(issued, target, cache, parts);
   }
   void load(uint64_t address, int64_t bytes, bool bypass = false) {
     add(Opcode::Move, {.bypassL2 = bypass}, {view(Space::GM, address, {bytes / 2})},

@@ -1,0 +1,74 @@
+#include "simulator/checker/ByteFlags.h"
+
+#include "simulator/functional/GlobalMemory.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace foothill::checker {
+namespace {
+
+constexpr uint64_t allOnes = ~uint64_t{0};
+
+uint64_t maskFrom(int64_t position) { return allOnes << (position & 63); }
+uint64_t maskThrough(int64_t position) { return allOnes >> (63 - (position & 63)); }
+
+} // namespace
+
+ByteFlags::ByteFlags(uint64_t bytes)
+    : storage(allocateZeroed((bytes / pageBytes + 1) * sizeof(uint32_t))),
+      pages(reinterpret_cast<uint32_t *>(storage.get())), pool(firstMixed) {
+  pool[1].fill(allOnes);
+}
+
+int64_t ByteFlags::find(Range bytes, bool value) const {
+  const uint64_t flip = value ? 0 : allOnes;
+  for (uint64_t at = bytes.begin; static_cast<int64_t>(at) < bytes.end;) {
+    const uint32_t page = pages[at / pageBytes];
+    const uint64_t end = std::min<uint64_t>(bytes.end, (at / pageBytes + 1) * pageBytes);
+    if (page == static_cast<uint32_t>(!value))
+      at = end;
+    for (const Page &words = pool[page]; at < end; at = (at | 63) + 1)
+      if (const uint64_t found = (words[at % pageBytes / 64] ^ flip) & maskFrom(at))
+        return std::min<int64_t>(bytes.end, at / 64 * 64 + std::countr_zero(found));
+  }
+  return bytes.end;
+}
+
+void ByteFlags::set(Range bytes, bool value) {
+  for (uint64_t at = bytes.begin; static_cast<int64_t>(at) < bytes.end;) {
+    const auto start = static_cast<int64_t>(at / pageBytes * pageBytes);
+    if (uint32_t &page = pages[at / pageBytes]; page != static_cast<uint32_t>(value))
+      setInPage(page, {static_cast<int64_t>(at) - start, std::min(bytes.end - start, pageBytes)},
+                value);
+    at = start + pageBytes;
+  }
+}
+
+void ByteFlags::setInPage(uint32_t &page, Range bytes, bool value) {
+  if (bytes != Range{0, pageBytes}) {
+    if (page < firstMixed) {
+      if (spare.empty()) {
+        spare.push_back(pool.size());
+        pool.emplace_back();
+      }
+      pool[spare.back()] = pool[page];
+      page = spare.back();
+      spare.pop_back();
+    }
+    Page &words = pool[page];
+    const Page &uniform = pool[value];
+    for (int64_t index = bytes.begin / 64, last = (bytes.end - 1) / 64; index <= last; ++index) {
+      const uint64_t mask = (index == bytes.begin / 64 ? maskFrom(bytes.begin) : allOnes) &
+                            (index == last ? maskThrough(bytes.end - 1) : allOnes);
+      words[index] = (words[index] & ~mask) | (uniform[0] & mask);
+    }
+    if (words.back() != uniform.back() || words != uniform)
+      return;
+  }
+  if (const uint32_t old = std::exchange(page, value); old >= firstMixed)
+    spare.push_back(old);
+}
+
+} // namespace foothill::checker
