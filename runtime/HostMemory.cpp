@@ -1,11 +1,13 @@
 #include "runtime/HostMemory.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <string>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/mman.h>
 #endif
 
 namespace foothill {
@@ -24,11 +26,19 @@ uint64_t availableHostBytes() {
   return bytes;
 }
 
-void keepFreedTiles() {
+void tuneHeap() {
 #ifdef __GLIBC__
+  constexpr int heapBytes = 64 << 20;
   mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 2 * heapBytes);
+  mallopt(M_TOP_PAD, heapBytes);
+  // This makes the heap grow, by room that costs nothing until it is touched.
+  char *start = static_cast<char *>(sbrk(0));
+  void *volatile block = std::malloc(1 << 20);
+  std::free(block);
+  start += -reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
+  if (const char *end = static_cast<char *>(sbrk(0)); end > start)
+    madvise(start, end - start, MADV_HUGEPAGE);
 #endif
 }
 

@@ -8,9 +8,9 @@ namespace foothill {
 /// limit of its container if that is less.
 uint64_t availableHostBytes();
 
-/// Asks the C library to keep freed blocks of the size of a tile. Otherwise it returns them to the
-/// system after each instruction, and a simulated matmul spends half its time on page faults. For a
-/// program's `main` to call, since it holds for the whole process.
-void keepFreedTiles();
+/// Asks the C library to keep freed blocks of the size of a tile, on huge pages. Otherwise it
+/// returns them to the system after each instruction, and a simulated matmul spends half its time
+/// on page faults. For a program's `main` to call, since it holds for the whole process.
+void tuneHeap();
 
 } // namespace foothill

@@ -27,11 +27,17 @@ int64_t ByteFlags::find(Range bytes, bool value) const {
   for (uint64_t at = bytes.begin; static_cast<int64_t>(at) < bytes.end;) {
     const uint32_t page = pages[at / pageBytes];
     const uint64_t end = std::min<uint64_t>(bytes.end, (at / pageBytes + 1) * pageBytes);
-    if (page == static_cast<uint32_t>(!value))
-      at = end;
-    for (const Page &words = pool[page]; at < end; at = (at | 63) + 1)
-      if (const uint64_t found = (words[at % pageBytes / 64] ^ flip) & maskFrom(at))
-        return std::min<int64_t>(bytes.end, at / 64 * 64 + std::countr_zero(found));
+    if (page != static_cast<uint32_t>(!value)) {
+      const uint64_t *first = &pool[page][at % pageBytes / 64], *word = first;
+      const uint64_t *last = &pool[page][(end - 1) % pageBytes / 64];
+      uint64_t found = (*word ^ flip) & maskFrom(at);
+      while (found == 0 && word != last)
+        found = *++word ^ flip;
+      if (found != 0)
+        return std::min<int64_t>(bytes.end,
+                                 (at / 64 + (word - first)) * 64 + std::countr_zero(found));
+    }
+    at = end;
   }
   return bytes.end;
 }

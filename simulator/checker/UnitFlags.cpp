@@ -44,28 +44,30 @@ void UnitFlags::checkIssue(const Issued &issued, const Site &site) {
   const Modes &modes = issued.modes();
   const bool isProduct = issued.opcode() == Opcode::Mmad;
   if (misused || (!isProduct && issued.opcode() != Opcode::Fixpipe) ||
-      (isProduct && modes.keepsUnitFlag && raised.empty()))
+      (isProduct && modes.keepsUnitFlag && raised == 0))
     return;
   addUnits(isProduct ? issued.outputs[0] : issued.inputs[0]);
   // The halves of a dual fixpipe are one instruction on the chip.
   if (modes.dual && modes.subBlock == 0)
     return;
-  for (int64_t unit : units)
-    if (auto found = raised.find(unit); (found != raised.end()) == isProduct)
-      return reportHang(site, isProduct ? &found->second : nullptr);
+  for (int64_t unit : units) {
+    if (raisers.size() <= unit)
+      raisers.resize(unit + 1);
+    if ((raisers[unit].instruction != nullptr) == isProduct)
+      return reportHang(site, isProduct ? &raisers[unit] : nullptr);
+  }
   if (modes.keepsUnitFlag)
     units.clear();
-  for (int64_t unit : units)
-    if (isProduct)
-      raised.emplace(unit, site);
-    else
-      raised.erase(unit);
+  for (int64_t unit : units) {
+    raised += isProduct - (raisers[unit].instruction != nullptr);
+    raisers[unit] = isProduct ? site : Site();
+  }
   units.clear();
 }
 
 void UnitFlags::finishBlock() {
-  if (!raised.empty() && !misused) {
-    const Site &site = raised.begin()->second;
+  if (raised != 0 && !misused) {
+    const Site &site = *std::ranges::find_if(raisers, &Site::instruction);
     if (Finding *finding =
             findings.add(site, {.kind = FindingKind::FlagMisuse, .variant = LeftRaised})) {
       finding->message = "unit flags are still raised when the block ends, so a product of the "
@@ -74,7 +76,8 @@ void UnitFlags::finishBlock() {
       finding->fix = "drain all that the product wrote with a fixpipe that is ENABLED_WITH_UPDATE";
     }
   }
-  raised.clear();
+  if (std::exchange(raised, 0) != 0)
+    raisers.clear();
   units.clear();
   misused = false;
 }

@@ -20,7 +20,8 @@ private:
   void reportHang(const Site &site, const Site *raiser);
 
   Findings &findings;
-  std::map<int64_t, Site> raised; ///< By unit, with the product that did it.
+  std::vector<Site> raisers; ///< For each unit, the product that raised it; no instruction if low.
+  size_t raised = 0;
   std::vector<int64_t> units;
   std::vector<Box> boxes;
   bool misused = false;

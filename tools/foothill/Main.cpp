@@ -44,7 +44,7 @@ int main(int argc, char **argv) {
     return becomePython(argv + 1);
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);
-  foothill::keepFreedTiles();
+  foothill::tuneHeap();
   // All the tools are this one program, as each copy of MLIR would take 100 MB.
   std::filesystem::path name = std::filesystem::path(argc > 0 ? argv[0] : "").filename();
   if (name == "foothill-opt" || name == "bishengir-opt")

@@ -24,6 +24,31 @@ static int64_t sampledRounds(int64_t rounds, int64_t sampling) {
   return std::min(rounds, std::max(fewestRounds, llvm::divideCeilSigned(rounds, sampling)));
 }
 
+/// Finer tiles only shorten the filling and draining of a pipeline, which is little of a long one.
+static bool isNeedlesslyFine(const Candidate &candidate, const Candidate &favoured) {
+  constexpr int64_t longPipeline = 4000;
+  return favoured.instructions >= longPipeline &&
+         4 * candidate.instructions >= 5 * favoured.instructions;
+}
+
+/// Those of some ranked candidates that are worth simulating.
+static SmallVector<const Candidate *> contendersAmong(ArrayRef<Candidate> ranked,
+                                                      int64_t sampling) {
+  SmallVector<const Candidate *> contenders;
+  int64_t instructions = 0;
+  for (const Candidate &candidate : ranked.take_front(mostSimulations)) {
+    if (llvm::any_of(contenders, [&](auto *other) { return isNeedlesslyFine(candidate, *other); }))
+      continue;
+    instructions +=
+        candidate.instructions / candidate.rounds * sampledRounds(candidate.rounds, sampling);
+    if (candidate.estimate > hopelessRatio * ranked.front().estimate ||
+        instructions > mostInstructions)
+      break;
+    contenders.push_back(&candidate);
+  }
+  return contenders;
+}
+
 /// Cuts a kernel's loop over tiles short, and returns how many times longer it was.
 static double shorten(func::FuncOp kernel, int64_t sampling) {
   std::optional<int64_t> blocks = hacc::blockDim(kernel);
@@ -136,23 +161,14 @@ const Candidate *Tuner::choose(MutableArrayRef<Candidate> candidates, ArrayRef<C
 const Candidate *Tuner::fastest(MutableArrayRef<Candidate> candidates, Location loc) {
   llvm::stable_sort(candidates,
                     [](const Candidate &a, const Candidate &b) { return a.estimate < b.estimate; });
-  size_t contenders = 0;
-  int64_t instructions = 0;
   int64_t sampling = 1 + candidates.front().instructions / sampleInstructions;
-  for (const Candidate &candidate : candidates.take_front(mostSimulations)) {
-    instructions +=
-        candidate.instructions / candidate.rounds * sampledRounds(candidate.rounds, sampling);
-    if (candidate.estimate > hopelessRatio * candidates.front().estimate ||
-        instructions > mostInstructions)
-      break;
-    ++contenders;
-  }
+  SmallVector<const Candidate *> contenders = contendersAmong(candidates, sampling);
 
   const Candidate *best = nullptr;
   std::optional<uint64_t> fewest;
   SmallVector<std::string> outcomes;
-  for (auto [index, candidate] : llvm::enumerate(candidates)) {
-    bool simulate = contenders > 1 && index < contenders;
+  for (const Candidate &candidate : candidates) {
+    bool simulate = contenders.size() > 1 && llvm::is_contained(contenders, &candidate);
     std::string outcome = llvm::formatv("{0:F0} cycles by formula", candidate.estimate);
     if (simulate || !best) {
       FailureOr<std::optional<uint64_t>> cycles = probe(candidate, loc, simulate ? sampling : 0);
