@@ -221,15 +221,23 @@ BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
       bytes += bound.values[i].bytes();
   requireHostBytes(bytes, options.hostBytes);
 
+  std::map<size_t, Tensor> random;
   for (size_t i = 0; i < requests.size(); ++i) {
-    const Tensor &value = bound.values[i];
+    Tensor &value = bound.values[i];
+    const auto ready = options.ready.find(i);
     if (requests[i].bits != 0)
       fill(value, requests[i].bits);
-    else if (requests[i].fill == Request::Fill::Random && !program.parameters[i].isBuffer)
+    else if (requests[i].fill != Request::Fill::Random)
+      continue;
+    else if (!program.parameters[i].isBuffer)
       fill(value, randomScalar(value.type, options.seed, i));
-    else if (requests[i].fill == Request::Fill::Random && options.fillRandom)
-      fillRandom(value, options.seed, i, options.threads);
+    else if (ready != options.ready.end() && ready->second.type == value.type &&
+             ready->second.shape == value.shape)
+      value = ready->second;
+    else if (options.fillRandom)
+      random[i] = value;
   }
+  RandomFill(std::move(random), options.seed, options.threads).finish();
   return bound;
 }
 

@@ -17,6 +17,8 @@ struct BindingOptions {
   /// If off, random buffers are left untouched, and so cost neither time nor memory.
   bool fillRandom = true;
   uint64_t hostBytes = UINT64_MAX; ///< The most that may be filled.
+  /// Random buffers that were made ahead with the same seed. Those that fit are taken.
+  std::map<size_t, Tensor> ready;
 };
 
 struct BoundArguments {

@@ -1,7 +1,6 @@
 // Highway includes this file once for each target, and the compiler vectorises the plain loops.
 #include "runtime/Random.h"
 
-#include "simulator/execute/WorkerPool.h"
 #include "simulator/functional/Functional.h"
 #include "simulator/functional/Kernels.h"
 #include "simulator/functional/Simd.h"
@@ -87,17 +86,25 @@ uint64_t keyOf(uint64_t seed, uint64_t stream) { return draw(draw(seed, 0), stre
 
 } // namespace
 
-void fillRandom(const Tensor &tensor, uint64_t seed, uint64_t stream, unsigned threads) {
+RandomFill::RandomFill(std::map<size_t, Tensor> given, uint64_t seed, unsigned threads)
+    : tensors(std::move(given)), workers(threads) {
   constexpr int64_t bytesOfTask = 4 << 20;
-  const auto fill = FOOTHILL_BEST_BUILD(fillPiece);
-  const uint64_t key = keyOf(seed, stream);
-  const int64_t width = byteWidth(tensor.type), count = tensor.elementCount();
-  const int64_t share = bytesOfTask / width;
-  execute::WorkerPool(threads).forEach((count + share - 1) / share, [&](int64_t task, unsigned) {
-    for (int64_t at = task * share; at < std::min(count, (task + 1) * share); at += pieceLength)
-      fill(tensor.type, tensor.data() + at * width, std::min(pieceLength, count - at),
-           draw(key, at / pieceLength));
+  for (const auto &[stream, tensor] : tensors) {
+    const int64_t share = bytesOfTask / byteWidth(tensor.type), count = tensor.elementCount();
+    for (int64_t begin = 0; begin < count; begin += share)
+      tasks.push_back({&tensor, keyOf(seed, stream), begin, std::min(count, begin + share)});
+  }
+  workers.start(tasks.size(), [this](size_t index, unsigned) {
+    const auto [tensor, key, begin, end] = tasks[index];
+    for (int64_t at = begin; at < end; at += pieceLength)
+      FOOTHILL_BEST_BUILD(fillPiece)(tensor->type, tensor->data() + at * byteWidth(tensor->type),
+                                     std::min(pieceLength, end - at), draw(key, at / pieceLength));
   });
+}
+
+std::map<size_t, Tensor> RandomFill::finish() {
+  workers.finish();
+  return std::move(tensors);
 }
 
 uint64_t randomScalar(DType type, uint64_t seed, uint64_t stream) {

@@ -9,7 +9,7 @@ namespace {
 
 /// Going from one core's bytes to another's empties the host's cache, so rounds with values are
 /// long. Without, it is the instructions that are to stay in the cache until they are timed.
-constexpr size_t longRound = 512, shortRound = 96;
+constexpr size_t longRound = 256, shortRound = 96;
 
 } // namespace
 

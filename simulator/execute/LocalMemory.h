@@ -13,7 +13,10 @@ namespace foothill::execute {
 /// cost host memory only as far as they are used.
 class LocalMemory {
 public:
-  explicit LocalMemory(const Target &target) : target(target) {}
+  /// The largest is set aside at once, since only the first thread's heap is on huge pages.
+  LocalMemory(const Target &target, CoreKind kind) : target(target) {
+    reach(kind == CoreKind::Cube ? Space::L1 : Space::UB, 0);
+  }
 
   /// The first byte of a memory whose first `end` bytes are about to be used.
   std::byte *reach(Space space, uint64_t end) {

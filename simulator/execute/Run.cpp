@@ -23,7 +23,7 @@ Run::Run(const Program &program, const Target &target, GlobalMemory &memory,
 LocalMemory &Run::memoryOf(CoreKind kind, unsigned index) {
   std::deque<LocalMemory> &list = memories[static_cast<size_t>(kind)];
   while (list.size() <= index)
-    list.emplace_back(target);
+    list.emplace_back(target, kind);
   return list[index];
 }
 

@@ -47,8 +47,8 @@ Outcome Runner::run(const ArgumentSpecs &specs, const std::vector<TimingObserver
   SimulationOptions simulation = options.simulation;
   bool needsValues = simulation.values || readsDataIntoRegisters(program);
   uint64_t hostBytes = availableHostBytes() / (options.verify ? copiesToVerify : 1);
-  BoundArguments bound =
-      bindArguments(program, specs, {simulation.seed, simulation.threads, needsValues, hostBytes});
+  BoundArguments bound = bindArguments(
+      program, specs, {simulation.seed, simulation.threads, needsValues, hostBytes, early.take()});
   std::vector<Tensor> before;
   if (options.verify)
     llvm::append_range(before, llvm::map_range(bound.values, std::mem_fn(&Tensor::clone)));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/Arguments.h"
-#include "tools/foothill/Source.h"
+#include "tools/foothill/EarlyArguments.h"
 
 namespace foothill::cli {
 
@@ -14,7 +14,8 @@ struct Outcome {
 class Runner {
 public:
   explicit Runner(const Options &options, std::optional<std::string_view> text = std::nullopt)
-      : options(options), source(options, text), program(source.compileToProgram()) {}
+      : options(options), source(options, text), early(options, source),
+        program(source.compileToProgram()) {}
 
   /// Binds the arguments, simulates, and verifies if asked to.
   Outcome run(const ArgumentSpecs &specs, const std::vector<TimingObserver *> &observers = {});
@@ -23,6 +24,7 @@ public:
 
   const Options &options;
   Source source;
+  EarlyArguments early;
   const Program program;
 
 private:

@@ -90,8 +90,10 @@ void Source::loadModule() {
   chip = *found;
   used.target = chip.name;
   for (auto function : module->getOps<mlir::func::FuncOp>())
-    if (mlir::hacc::isEntry(function))
+    if (mlir::hacc::isEntry(function)) {
       used.entry = function.getName();
+      entryArguments = function.getArgumentTypes();
+    }
   if (options.verify)
     original = module->clone();
 }

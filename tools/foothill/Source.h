@@ -21,6 +21,8 @@ public:
   const Target &target() const { return chip; }
   /// The IR as it was given. Empty for a Program or for bytecode.
   std::string_view text() const;
+  /// Of the entry, as it was read. Empty for a Program.
+  llvm::ArrayRef<mlir::Type> argumentTypes() const { return entryArguments; }
   /// What `--explain` prints. It is gathered for that option and for `--html`.
   const std::string &decisions() const { return account; }
 
@@ -52,6 +54,7 @@ private:
   const Options &options;
   Target chip;
   std::optional<Program> stored;
+  llvm::ArrayRef<mlir::Type> entryArguments;
   std::string account;
   Tuning used; ///< What `lower` chose.
   llvm::SourceMgr sources;
