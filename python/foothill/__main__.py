@@ -8,7 +8,7 @@ import sys
 from typing import NoReturn
 
 import foothill
-from foothill import _core, _installation, vendor_names
+from foothill import _core, _installation, _usage, vendor_names
 from foothill.tuning import _command
 
 
@@ -46,7 +46,7 @@ def _from_the_script_on(error: Exception) -> Exception:
 
 def _run_script(words: list[str]) -> None:
     parser = _parser()
-    given = parser.parse_args(words)
+    given = _usage.parse(parser, words)
     if not given.is_module and not os.path.exists(given.script):
         parser.error(f"there is no file {given.script}")
     if given.target:

@@ -8,19 +8,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from foothill import _cache, _core, _installation
+from foothill import _cache, _core, _files, _installation, _processes
 from foothill.arrays import ArrayView
 from foothill.errors import CompileError, Error, KernelWarning, warn
 from foothill.report import Verification
 
 _BAD_INPUT = 2
+_LARGEST_TUNING = 16 * _files.MEBIBYTE
 
 
 def _call(
     words: Sequence[str | Path], error: type[Error], name: str = "foothill"
 ) -> subprocess.CompletedProcess[bytes]:
     program = _installation.program(name)
-    done = subprocess.run([program, *words], capture_output=True, stdin=subprocess.DEVNULL)
+    done = _processes.run([program, *words])
     diagnostics = done.stderr.decode(errors="replace").rstrip()
     if done.returncode == _BAD_INPUT:
         raise error(diagnostics)
@@ -36,9 +37,12 @@ def identity() -> str:
 
 
 def _files_named(flags: Sequence[str]) -> list[bytes]:
-    """The contents of each, such as a tuning."""
+    """The contents of each. A tuning is the largest that an option may name."""
     values = [flag.split("=", 1)[-1] if flag.startswith("-") else flag for flag in flags]
-    return [Path(value).read_bytes() for value in values if os.path.isfile(value)]
+    return [
+        _files.read(path, path, _LARGEST_TUNING, CompileError)
+        for path in filter(os.path.isfile, values)
+    ]
 
 
 def torch_ops() -> list[str]:

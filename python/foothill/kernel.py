@@ -18,6 +18,7 @@ from foothill.settings import RunOptions
 
 Blocks = int | Sequence[int] | None
 _MOST_BLOCKS = 2**31 - 1
+_LARGEST_SOURCE = 1024 * _files.MEBIBYTE
 
 
 @dataclass(frozen=True)
@@ -278,17 +279,21 @@ def compile(
 
 
 def read_source(source: object) -> tuple[bytes, Path | None]:
-    if isinstance(source, bytes):
-        return source, None
     # Every function has a brace, and hardly any path has.
     if isinstance(source, str) and ("{" in source or "\n" in source) and not os.path.isfile(source):
-        return source.encode(), None
-    if isinstance(source, str | os.PathLike):
+        text = source.encode()
+    elif isinstance(source, str | os.PathLike):
         path = Path(source).absolute()
-        try:
-            return path.read_bytes(), path
-        except OSError as error:
-            raise CompileError(f"{source}: error: cannot read it: {error.strerror}") from None
-    if operation := getattr(source, "operation", None):
-        return operation.get_asm(enable_debug_info=True).encode(), None
-    raise TypeError(f"cannot compile a {type(source).__name__}: give MLIR text or a path")
+        return read_source_file(str(path), os.fspath(source)), path
+    elif isinstance(source, bytes):
+        text = source
+    elif operation := getattr(source, "operation", None):
+        text = operation.get_asm(enable_debug_info=True).encode()
+    else:
+        raise TypeError(f"cannot compile a {type(source).__name__}: give MLIR text or a path")
+    _files.require_within(_LARGEST_SOURCE, len(text), "<text>", CompileError)
+    return text, None
+
+
+def read_source_file(file: str | int, name: str) -> bytes:
+    return _files.read(file, name, _LARGEST_SOURCE, CompileError)

@@ -1,12 +1,12 @@
 """The cache, the vendor's names, `foothill python` and the pytest plug-in."""
 
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import foothill
+from foothill import _processes
 
 from .test_kernel import ADD
 
@@ -22,8 +22,8 @@ def launch():
 def compilations(tmp_path, monkeypatch):
     """Counts the runs of the compiler, which starts with an empty cache."""
     monkeypatch.setenv("FOOTHILL_CACHE_DIR", str(tmp_path / "cache"))
-    calls, run = [], subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda *a, **k: calls.append(a) or run(*a, **k))
+    calls, run = [], _processes.run
+    monkeypatch.setattr(_processes, "run", lambda *a, **k: calls.append(a) or run(*a, **k))
     return calls
 
 
@@ -93,6 +93,7 @@ def test_a_script_gets_its_words_and_its_status(python, tmp_path):
     assert (done.returncode, done.stdout) == (7, "['-q', 'x'] Ascend910B3\n")
     assert "simulated us" in done.stderr
     assert python("-m", "foothill", "python", "missing.py").returncode == 2
+    assert "did you mean '--quiet'?" in python("-m", "foothill", "python", "--quite", "x").stderr
     (tmp_path / "fails.py").write_text("1 / 0")
     ours, plain = python("-m", "foothill", "python", "fails.py"), python(tmp_path / "fails.py")
     assert (ours.returncode, ours.stderr) == (plain.returncode, plain.stderr)

@@ -1,6 +1,8 @@
+import contextlib
 import json
 import multiprocessing
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -55,6 +57,16 @@ func.func @copy(%from: !all, %to: !all)
   return
 }
 """
+
+DYNAMIC = SCALE.replace("@M@", "?").replace("@N@", "64")
+
+# Runs for minutes, until the limit on instructions.
+ENDLESS = TILED_COPY.replace("@TILE@", "8").replace(
+    "  scf.for %i = %c0 to %end step %step {",
+    "  %far = arith.constant 1000000000000 : index\n"
+    "  scf.for %j = %c0 to %far step %step {\n"
+    "    %i = arith.remui %j, %end : index",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -238,9 +250,10 @@ def test_a_dask_cluster_that_loses_a_worker(undisturbed, tmp_path):
         assert done.returncode == 0, done.stderr
 
 
-def tune(folder, *words):
+def tune(folder, *words, **options):
     command = [sys.executable, "-m", "foothill", "tune", *words]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.run(command, cwd=folder, text=True, timeout=300, **options)
 
 
 def test_the_command_resumes_after_a_kill(undisturbed, tmp_path):
@@ -284,8 +297,17 @@ def test_the_command_passes_over_tiles_that_are_wrong_or_too_large(tmp_path):
         (["--vary", "buffers=9"], "from 1 to 4"),
         (["--target", "910b4"], "did you mean 'Ascend910B4'"),
         (["--arg", "7=1"], "has no argument 7"),
-        (["-o", "absent/best.json"], "cannot write it"),
+        (["-o", "absent/best.json"], "absent/best.json: error: cannot write it: No such file"),
+        (["--save-source", "k.mlir/x"], "k.mlir/x: error: cannot write it: Not a directory"),
+        (["-o", "."], ".: error: cannot write it: it is a folder"),
+        (["-o", ""], "the name of a file is empty"),
         (["-o", "k.mlir"], "cannot write it"),
+        (["-o", "-", "--save-source", "-"], "cannot both be standard output"),
+        (["--verfy"], "did you mean '--verify'?"),
+        (["--max-trails=3"], "did you mean '--max-trials'?"),
+        (["--taget", "Ascend910B1"], "did you mean '--target'?"),
+        (["--arg", "x=random:@R@x900"], "@R@ has no value: give it with --vary R="),
+        (["--arg", "x=@R@.npy"], "@R@ has no value: give it with --vary R="),
     ],
 )
 def test_the_command_names_bad_input(tmp_path, words, message):
@@ -294,3 +316,226 @@ def test_the_command_names_bad_input(tmp_path, words, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert (tmp_path / "k.mlir").read_text() == SMALL
+
+
+def sparse_file(path, size):
+    with open(path, "wb") as file:
+        file.truncate(size)
+    return path
+
+
+def with_little_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (800 << 20,) * 2)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["over.mlir"], "over.mlir: error: it is larger than the limit of 1024 MiB"),
+        (["-"], "<stdin>: error: it is larger than the limit of 1024 MiB"),
+        (["under.mlir"], "under.mlir: error: this host has too little memory to read it"),
+        (["k.mlir", "--arg=x=a.npy"], "a.npy: error: this host has too little memory to read it"),
+        (["half.mlir"], "half.mlir: error: this host has too little memory for the search"),
+    ],
+)
+def test_the_command_refuses_what_is_too_large(tmp_path, words, message):
+    (tmp_path / "k.mlir").write_text(SMALL)
+    sizes = {"over.mlir": 2**30 + 1, "under.mlir": 2**30, "half.mlir": 2**29, "a.npy": 2**31}
+    for name, size in sizes.items():
+        sparse_file(tmp_path / name, size)
+    with open(tmp_path / "over.mlir") as stdin:
+        done = tune(tmp_path, *words, stdin=stdin, preexec_fn=with_little_memory)
+    assert (done.returncode, done.stderr) == (2, f"{message}\n")
+
+
+@pytest.mark.parametrize(
+    ("call", "limit"),
+    [("compile('huge')", 1024), ("sweep('huge')", 1024), ("compile('k.mlir', tuning='huge')", 16)],
+)
+def test_a_file_over_its_limit_is_not_read(python, tmp_path, call, limit):
+    (tmp_path / "k.mlir").write_text(SMALL)
+    sparse_file(tmp_path / "huge", 2**32)
+    script = "import foothill, resource; resource.setrlimit(resource.RLIMIT_AS, (2**31,) * 2)"
+    last = python("-c", f"{script}; foothill.{call}").stderr.splitlines()[-1]
+    assert last.startswith("foothill.errors.CompileError")
+    assert last.endswith(f"huge: error: it is larger than the limit of {limit} MiB")
+
+
+def test_a_source_that_never_ends_is_refused(monkeypatch):
+    monkeypatch.setattr(foothill.kernel, "_LARGEST_SOURCE", 3 << 20)
+    for source in ("/dev/zero", bytes(4 << 20)):
+        with pytest.raises(foothill.CompileError, match="larger than the limit of 3 MiB"):
+            foothill.compile(source)
+
+
+def live_processes(session):
+    """The words of each."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            state, _, _, its_session, *_ = (folder / "stat").read_text().rpartition(")")[2].split()
+            if int(its_session) == session and state != "Z":
+                found.append((folder / "cmdline").read_bytes().split(b"\0"))
+    return found
+
+
+def soon(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+@pytest.mark.parametrize(
+    ("script", "number", "status"),
+    [
+        (None, signal.SIGINT, 130),
+        (None, signal.SIGTERM, 143),
+        (None, signal.SIGHUP, 129),
+        (None, signal.SIGKILL, -9),
+        ("foothill.sweep('k.mlir')", signal.SIGINT, -2),
+        ("foothill.compile('k.mlir').verify(*np.zeros((2, 65536), 'f4'))", signal.SIGKILL, -9),
+    ],
+)
+def test_children_end_with_their_parent(tmp_path, script, number, status):
+    def with_default_signals():
+        for each in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(each, signal.SIG_DFL)
+
+    (tmp_path / "k.mlir").write_text(ENDLESS)
+    (scratch := tmp_path / "scratch").mkdir()
+    words = ["-m", "foothill", "tune", "k.mlir", "--vary=buffers=1,2,3", "-j2"]
+    parent = subprocess.Popen(
+        [sys.executable, *(["-c", f"import foothill, numpy as np; {script}"] if script else words)],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        start_new_session=True,
+        preexec_fn=with_default_signals,
+    )
+    try:
+        assert soon(lambda: any(b"run" in words for words in live_processes(parent.pid)))
+        time.sleep(0.3)
+        parent.send_signal(number)
+        assert parent.wait(20) == status
+        assert soon(lambda: not live_processes(parent.pid))
+        assert number == signal.SIGKILL or not list(scratch.iterdir())
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(parent.pid, signal.SIGKILL)
+        parent.wait()
+
+
+def test_a_dash_is_standard_output(tmp_path):
+    words = ["-", "--vary=M=700", "--vary=N=900", "--max-trials=1"]
+    done = tune(tmp_path, *words, "-o", "-", input=SCALE)
+    (path := tmp_path / "tuning.json").write_text(done.stdout)
+    x = random(700, 900)
+    cycles = foothill.compile(SMALL, tuning=path).run(x, x.copy()).report.cycles
+    assert json.loads(done.stdout)["notes"]["cycles"] == cycles
+    assert f"{cycles:,}" in done.stderr
+    assert tune(tmp_path, *words, "--save-source", "-", input=SCALE).stdout == SMALL
+    assert not (tmp_path / "-").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [(["-o", "/dev/full"], "/dev/full"), (["-o", "-"], "<stdout>"), ([], "<stdout>")],
+)
+def test_a_full_disk_is_named(tmp_path, words, name):
+    with open("/dev/full" if name == "<stdout>" else os.devnull, "w") as stdout:
+        done = tune(tmp_path, "-", "--max-trials=1", *words, input=SMALL, stdout=stdout)
+    assert done.returncode == 2
+    assert done.stderr.endswith(f"{name}: error: cannot write it: No space left on device\n")
+
+
+def test_a_reader_that_leaves_does_not_cost_the_file(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = tune(tmp_path, "-", "--max-trials=1", "-o", "best.json", input=SMALL, stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads((tmp_path / "best.json").read_text())["entry"] == "scale"
+
+
+def test_messages_name_the_files_that_were_given(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "k.mlir").write_text(SMALL)
+    foothill.compile(SMALL).save(folder / "k.o")
+    np.save(folder / "wide.npy", np.zeros((700, 900)))
+    (folder / "wide.bin").write_bytes((folder / "wide.npy").read_bytes())
+    # The second has the first one's finding from the cache.
+    for name in ("first.txt", "second.ir"):
+        (folder / name).write_text(TILED_COPY.replace("@TILE@", "10000"))
+    for words, start in [
+        (["in/k.mlir", "--arg=y=in/wide.npy"], "in/wide.npy: error: the array holds float64"),
+        (["in/k.mlir", "--arg=y=in/wide.bin"], "in/wide.bin: error: the array holds float64"),
+        (["in/k.o"], "in/k.o: error: this is a compiled Program, and tuning needs its source"),
+        (["in/first.txt"], "in/first.txt:"),
+        (["in/second.ir"], "in/second.ir:"),
+        (["-"], "<stdin>:1:"),
+    ]:
+        assert tune(tmp_path, *words, "--max-trials=1", input="{").stderr.startswith(start)
+
+    [point] = foothill.sweep(SMALL, args={"y": np.zeros((700, 900))})
+    assert point.problem.startswith("args['y']: error: the array holds float64")
+    assert foothill.sweep("{").points[0].problem.startswith("<text>:1:")
+
+
+def test_a_grid_takes_the_words_of_the_command_line(tmp_path):
+    def sweep(**grid):
+        return foothill.sweep(SMALL, grid, target="Ascend950PR_9589", max_trials=1, check=False)
+
+    spelled = sweep(vf_fusion=["on", "off"], buffers=["3"], vf_unroll=["2"])
+    assert spelled == sweep(vf_fusion=[True, False], buffers=[3], vf_unroll=[2])
+    assert len({point.winner.cycles for point in spelled}) == 2
+
+    words = ["--vary=cv_pipelining=on,off", "--vary=blocks=2", "--vary=TILE=4096", "--no-check"]
+    tune(tmp_path, "-", *words, "--max-trials=1", "-o", "@cv_pipelining@.json", input=TILED_COPY)
+    assert {path.name for path in tmp_path.glob("*.json")} == {"on.json", "off.json"}
+
+
+def test_one_argument_needs_no_list(tmp_path):
+    np.save(path := tmp_path / "x.npy", x := random(300, 64))
+    cycles = foothill.compile(DYNAMIC).run(x, x.copy()).report.cycles
+    for args in (x, path, str(path), "random:300x64"):
+        assert foothill.sweep(DYNAMIC, args=args, max_trials=1).best.winner.cycles == cycles
+
+
+COUNTED_COPY = (
+    TILED_COPY.replace("@TILE@", "8")
+    .replace("%to: !all", "%to: !all, %end: index")
+    .replace("  %end = arith.constant 65536 : index\n", "")
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "words", "made_up"),
+    [
+        (DYNAMIC, [], ["0", "1"]),
+        (DYNAMIC, ["--arg=x=zeros", "--vary=buffers=1,2"], ["0", "1"]),
+        (DYNAMIC, ["--arg=y=random:9x64"], []),
+        (SMALL, [], []),
+        (COUNTED_COPY, [], ["2"]),
+        (COUNTED_COPY, ["--arg=%end=64"], []),
+    ],
+    ids=["dynamic", "no shape", "twin", "static", "count", "given count"],
+)
+def test_made_up_arguments_are_named(tmp_path, source, words, made_up):
+    for _ in ("fresh", "from the cache"):
+        done = tune(tmp_path, "-", "--max-trials=1", *words, input=source)
+        assert done.returncode == 0
+        lines = [line.split()[:3] for line in done.stderr.splitlines()]
+        assert lines == [["warning:", "argument", index] for index in made_up]
+
+
+def test_a_sweep_warns_of_a_made_up_shape():
+    with pytest.warns(foothill.KernelWarning, match=r"argument \d \(%.: \?x64xf32\).*made-up"):
+        foothill.sweep(DYNAMIC, max_trials=1)
+
+
+def test_a_placeholder_with_no_value_is_named():
+    [point] = foothill.sweep(f"// Not @THIS@.\n{SCALE}", {"N": [8]})
+    assert "@M@ has no value: give it with --vary M=" in point.problem
+    assert point.problem.count("has no value") == 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from foothill.errors import ArgumentError
 from foothill.tuning._driver import Progress, drive
-from foothill.tuning._grid import Arguments, expand
+from foothill.tuning._grid import expand
 from foothill.tuning._results import Point, Sweep, Trial
 from foothill.tuning._search import Search
 
@@ -18,7 +18,7 @@ def sweep(
     source: Any,
     grid: Mapping[str, Sequence[Any]] | None = None,
     *,
-    args: Arguments = (),
+    args: Any = (),
     target: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     blocks: int | Sequence[int] | None = None,
@@ -34,6 +34,8 @@ def sweep(
     whose keys are "target", "blocks", options of the compiler to hold fixed, and names that the
     source or `args` spell as @NAME@. `source` may also be a function that takes those names and
     gives MLIR. With `max_trials=1`, each point is only timed as the compiler would build it.
+
+    `args` is a list or a dict of arrays, numbers and what `--arg` takes, or one of these alone.
 
     A winner must pass the checker, unless `check` is off, and with `verify` match the reference.
     Every result is cached as it arrives, so a second call goes on where the first one stopped.
@@ -51,5 +53,5 @@ def sweep(
             points = drive([search.steps() for search in searches], pool, counts)
     finally:
         if pool is not executor:
-            pool.shutdown(wait=False)
+            pool.shutdown()
     return Sweep(tuple(points), counts.done, counts.reused)

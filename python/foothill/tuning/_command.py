@@ -2,20 +2,25 @@
 
 import argparse
 import contextlib
+import errno
 import os
 import signal
+import stat
 import sys
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from foothill import _files
-from foothill.errors import ArgumentError, Error
+from foothill import _files, _usage
+from foothill.errors import ArgumentError, Error, KernelWarning
+from foothill.kernel import read_source_file
 from foothill.tuning import Point, Sweep, sweep
-from foothill.tuning._grid import OPTIONS, fill_in, placeholders_in
+from foothill.tuning._grid import OPTIONS, Input, fill_in, placeholders_in, spell
+
+_STDIN, _STDOUT = 0, 1
 
 
 def _count(text: str) -> int:
@@ -71,12 +76,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _value_of(name: str, word: str) -> Any:
-    if name != "blocks" and name not in OPTIONS:
-        return word
-    return int(word) if word.isdecimal() else {"on": True, "off": False}.get(word, word)
-
-
 def _unique(pairs: list[tuple[str, str]], option: str) -> dict[str, str]:
     names = [name for name, _ in pairs]
     for name in names:
@@ -87,14 +86,49 @@ def _unique(pairs: list[tuple[str, str]], option: str) -> dict[str, str]:
 
 def _require_writable(pattern: str, grid: dict[str, Any], inputs: list[str | None]) -> None:
     """Before the search, so that a wrong path does not cost one."""
+    if pattern == "-":
+        return
+    if not pattern:
+        raise ArgumentError("the name of a file is empty")
     for name in set(placeholders_in(pattern)) - grid.keys():
         raise ArgumentError(f"{pattern} has @{name}@, but there is no --vary {name}")
     if placeholders_in(os.path.dirname(pattern)):
         raise ArgumentError(f"{pattern} may have @NAME@ only in the name of the file")
-    if os.path.isdir(pattern) or not os.access(os.path.dirname(pattern) or ".", os.W_OK):
-        raise Error(f"{pattern}: error: cannot write it")
-    if os.path.realpath(pattern) in [os.path.realpath(path) for path in inputs if path]:
-        raise Error(f"{pattern}: error: cannot write it: this command already uses that file")
+    if cause := _why_unwritable(pattern):
+        raise _cannot_write(pattern, cause)
+    if os.path.realpath(pattern) in [os.path.realpath(p) for p in inputs if p and p != "-"]:
+        raise _cannot_write(pattern, "this command already uses that file")
+
+
+def _why_unwritable(path: str) -> str | None:
+    if os.path.isdir(path):
+        return "it is a folder"
+    # A device or a pipe is written in place, and a file is replaced in its folder.
+    changed = path
+    if os.path.isfile(path) or not os.path.exists(path):
+        changed = os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path) or "."
+        try:
+            if not stat.S_ISDIR(os.stat(changed).st_mode):
+                return os.strerror(errno.ENOTDIR)
+        except OSError as error:
+            return error.strerror
+    return None if os.access(changed, os.W_OK) else os.strerror(errno.EACCES)
+
+
+def _cannot_write(name: str, cause: str | None) -> Error:
+    return Error(f"{name}: error: cannot write it: {cause}")
+
+
+def _write(path: str, data: bytes) -> None:
+    try:
+        if path != "-":
+            _files.write_whole(path, data)
+            return
+        # A reader that leaves early, as `head` does, must not keep the files from being written.
+        with contextlib.suppress(BrokenPipeError), open(_STDOUT, "wb", closefd=False) as stream:
+            stream.write(data)
+    except OSError as error:
+        raise _cannot_write("<stdout>" if path == "-" else path, error.strerror) from None
 
 
 @contextlib.contextmanager
@@ -115,31 +149,43 @@ def _executor(jobs: int | None, cluster: str | None) -> Iterator[Executor | None
         yield client.get_executor(pure=False)
 
 
-def _save(found: Sweep, pattern: str, write: Callable[[Point, str], None]) -> None:
+def _winners(found: Sweep, pattern: str) -> dict[str, Point]:
     """The points that give a pattern the same name compete for that file."""
     rivals = defaultdict(list)
     for point in found:
         if point.winner:
-            names = {name: os.path.basename(str(value)) for name, value in point.values.items()}
+            names = {name: os.path.basename(spell(value)) for name, value in point.values.items()}
             rivals[fill_in(pattern, names)].append(point)
-    for path, points in rivals.items():
-        write(replace(found, points=tuple(points)).best, path)
-        print(f"saved {path}")
+    return {path: replace(found, points=tuple(points)).best for path, points in rivals.items()}
+
+
+def _name_of(file: str) -> str:
+    return "<stdin>" if file == "-" else file
 
 
 def _tune(given: argparse.Namespace) -> int:
+    def say(line: object) -> None:
+        if "-" in (given.output, given.save_source):
+            print(line, file=sys.stderr)
+        else:
+            _write("-", os.fsencode(f"{line}\n"))
+
     grid = {
-        name: [_value_of(name, word.strip()) for word in words.split(",")]
+        name: [word.strip() for word in words.split(",")]
         for name, words in _unique(given.vary, "--vary").items()
     }
     arguments = _unique(given.arg, "--arg")
     inputs = [given.file, given.target, *arguments.values(), *grid.get("target", [])]
+    if given.output == given.save_source == "-":
+        raise ArgumentError("-o and --save-source cannot both be standard output")
     for pattern, other in ((given.output, given.save_source), (given.save_source, None)):
-        if pattern:
+        if pattern is not None:
             _require_writable(pattern, grid, [*inputs, other])
+    name = _name_of(given.file)
+    source = Input(name, read_source_file(_STDIN if given.file == "-" else given.file, name))
     with _executor(given.jobs, given.cluster) as executor:
         found = sweep(
-            sys.stdin.buffer.read() if given.file == "-" else Path(given.file),
+            source,
             grid,
             args=arguments,
             target=given.target,
@@ -155,23 +201,56 @@ def _tune(given: argparse.Namespace) -> int:
     if len(failed) == len(found.points):
         print((faulty or failed)[0].problem, file=sys.stderr)
         return 1 if faulty else 2
-    print(found)
-    print(f"{found.runs} runs, {found.reused} of them from the cache")
+    say(found)
+    say(f"{found.runs} runs, {found.reused} of them from the cache")
     if faulty:
         print(faulty[0].problem, file=sys.stderr)
-    if given.output:
-        _save(found, given.output, Point.save)
-    if given.save_source:
-        _save(found, given.save_source, lambda point, path: _files.write_whole(path, point.source))
+    outputs: list[tuple[str | None, Callable[[Point], bytes]]] = [
+        (given.output, Point._saved),
+        (given.save_source, lambda point: point.source),
+    ]
+    for pattern, contents in outputs:
+        for path, point in _winners(found, pattern).items() if pattern else ():
+            _write(path, contents(point))
+            if path != "-":
+                say(f"saved {path}")
     return 1 if faulty else 0
 
 
+class _Stopped(KeyboardInterrupt):
+    """By the signal that is its argument."""
+
+
+def _stop_on_signals() -> None:
+    """Each unwinds as Ctrl-C does. One that we were told to ignore, as by `nohup`, stays so."""
+    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+    stopping = False
+
+    def stop(number: int, frame: object) -> None:
+        nonlocal stopping
+        # `timeout` signals both us and our group, and the second must not cut the clean-up short.
+        if not stopping:
+            stopping = True
+            raise _Stopped(number)
+
+    for number in numbers:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+
+
 def main(words: list[str]) -> int:
+    given = _usage.parse(_parser(), words)
+    _stop_on_signals()
+    warnings.simplefilter("default", KernelWarning)
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     try:
-        return _tune(_parser().parse_args(words))
+        return _tune(given)
     except (Error, OSError) as error:
         print(error if "error: " in str(error) else f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
+    except MemoryError:
+        message = "error: this host has too little memory for the search"
+        print(f"{_name_of(given.file)}: {message}", file=sys.stderr)
+    except _Stopped as stopped:
         print("interrupted; the same command goes on from here", file=sys.stderr)
-        return 128 + signal.SIGINT
+        return 128 + int(stopped.args[0])
+    return 2

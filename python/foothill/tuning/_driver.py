@@ -1,22 +1,22 @@
 """Does the jobs of many searches at once on an executor, and remembers their outcomes."""
 
 import json
+import os
 import queue
 import sys
 import time
 from collections import deque
 from concurrent.futures import BrokenExecutor, Executor, Future
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from foothill import _cache, _compiler
+from foothill import _cache, _compiler, _processes
 from foothill.errors import Error
-from foothill.tuning._jobs import Died, Job, Outcome, perform
+from foothill.tuning._jobs import BAD_INPUT, Died, Job, Outcome, perform
 from foothill.tuning._results import Point
 from foothill.tuning._search import Steps
 
 _MOST_ATTEMPTS = 3
-_BAD_INPUT = 2
 
 
 class Progress:
@@ -69,13 +69,13 @@ def drive(searches: list[Steps[Point]], executor: Executor, progress: Progress) 
     except BrokenExecutor as error:
         raise Error(f"the executor broke; run again to go on from here: {error}") from error
     finally:
-        for future in driver.running:
-            future.cancel()
+        driver.stop()
 
 
 class _Driver:
     def __init__(self, searches: list[Steps[Point]], executor: Executor, progress: Progress):
-        self.running: dict[Future[Outcome], _Ticket] = {}
+        self._running: dict[Future[Outcome], _Ticket] = {}
+        self._owner = os.urandom(8).hex()
         self._searches = searches
         self._executor = executor
         self._progress = progress
@@ -87,13 +87,19 @@ class _Driver:
     def run(self) -> list[Point]:
         for index, search in enumerate(self._searches):
             self._start(index, next(search))
-        while self._complete or self.running:
+        while self._complete or self._running:
             if self._complete:
                 self._advance(self._complete.popleft())
             else:
                 self._receive(self._arrivals.get())
             self._progress.show()
         return [self._points[index] for index in range(len(self._searches))]
+
+    def stop(self) -> None:
+        if len(self._points) < len(self._searches):
+            for future in self._running:
+                future.cancel()
+            _processes.end(self._owner)
 
     def _advance(self, batch: _Batch) -> None:
         try:
@@ -120,24 +126,25 @@ class _Driver:
 
     def _submit(self, ticket: _Ticket) -> None:
         ticket.attempts += 1
-        future = self._executor.submit(perform, ticket.job)
-        self.running[future] = ticket
+        future = self._executor.submit(perform, ticket.job, self._owner)
+        self._running[future] = ticket
         future.add_done_callback(self._arrivals.put)
 
     def _receive(self, future: Future[Outcome]) -> None:
-        ticket = self.running.pop(future)
+        ticket = self._running.pop(future)
         error = future.exception()
         if error and ticket.attempts < _MOST_ATTEMPTS:
             self._submit(ticket)
             return
-        outcome = Outcome(_BAD_INPUT, str(error)) if isinstance(error, Died) else future.result()
+        outcome = Outcome(BAD_INPUT, str(error)) if isinstance(error, Died) else future.result()
         # A refusal may be the machine's, as when it was short of memory.
-        if outcome.status != _BAD_INPUT:
+        if outcome.status != BAD_INPUT:
             _cache.write(ticket.key, json.dumps(asdict(outcome)).encode())
         self._settle(ticket, outcome)
 
     def _settle(self, ticket: _Ticket, outcome: Outcome) -> None:
         self._progress.done += 1
-        ticket.batch.outcomes[ticket.slot] = outcome
+        problem = ticket.job.workload.in_users_names(outcome.problem)
+        ticket.batch.outcomes[ticket.slot] = replace(outcome, problem=problem)
         if all(ticket.batch.outcomes):
             self._complete.append(ticket.batch)

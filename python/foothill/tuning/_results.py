@@ -8,7 +8,7 @@ from typing import Any
 
 from foothill import _cache, _files, kernel
 from foothill.errors import Error
-from foothill.tuning._grid import Place
+from foothill.tuning._grid import Place, spell
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Trial:
     """Why it has no time."""
 
     def describe(self) -> str:
-        changes = [f"{key}: {_spell(value)}" for key, value in self.changes.items()]
+        changes = [f"{key}: {spell(value)}" for key, value in self.changes.items()]
         return "; ".join(changes) or "the compiler's own choices"
 
 
@@ -50,13 +50,16 @@ class Point:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the winner, for `foothill compile --tuning` and `foothill.compile(tuning=)`."""
+        _files.write_whole(path, self._saved())
+
+    def _saved(self) -> bytes:
         notes = {
             "values": self.values,
             "cycles": self._require_winner().cycles,
             "untuned_cycles": self.trials[0].cycles,
         }
         text = json.dumps(json.loads(self.tuning) | {"notes": notes}, indent=2, default=str)
-        _files.write_whole(path, f"{text}\n".encode())
+        return f"{text}\n".encode()
 
     def compile(self) -> kernel.Kernel:
         self._require_winner()
@@ -73,7 +76,7 @@ class Point:
         return self.winner
 
     def _cells(self) -> list[str]:
-        values = [_spell(value) for value in self.values.values()]
+        values = [spell(value) for value in self.values.values()]
         if self.winner is None:
             cause = next((line for line in self.problem.splitlines() if "error" in line), "")
             return [*values, "", "", "", "", cause or self.problem.partition("\n")[0]]
@@ -106,7 +109,3 @@ class Sweep:
         rows = [header, *(point._cells() for point in self.points)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join([*map(str.rjust, row[:-1], widths), row[-1]]) for row in rows)
-
-
-def _spell(value: Any) -> str:
-    return ("on" if value else "off") if isinstance(value, bool) else str(value)

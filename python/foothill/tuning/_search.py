@@ -10,8 +10,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from foothill.errors import KernelWarning, warn
+from foothill.tuning._arguments import made_up
 from foothill.tuning._grid import OPTIONS, Place
-from foothill.tuning._jobs import Job, Outcome, Task
+from foothill.tuning._jobs import BAD_INPUT, Job, Outcome, Task
 from foothill.tuning._results import Point, Trial
 
 _FORMAT = 1
@@ -39,7 +40,7 @@ class Search:
         start = json.dumps({"format": _FORMAT, "options": held})
         [described] = yield [Job(self._place.workload, "describe", start)]
         if described.problem:
-            return Point(self._place, (), None, described.problem, described.status)
+            return self._failure(described.problem, described.status)
         self._described = json.loads(described.output)
         kernels = self._described["kernels"]
         schedules = {
@@ -52,12 +53,18 @@ class Search:
         yield from self._measure([self._default])
         winner = None
         if self._trial(self._default).cycles is not None:
+            for message in made_up(json.loads(described.parameters), self._place.arguments):
+                warn(message, KernelWarning)
             yield from self._descend([axes for axes in (schedules, options) if axes])
             winner = yield from self._first_that_passes()
-        trials = tuple(self._trials.values())
         if winner is None:
-            return Point(self._place, trials, None, trials[0].problem, self._status)
+            return self._failure(self._trial(self._default).problem, self._status)
+        trials = tuple(self._trials.values())
         return Point(self._place, trials, winner, tuning=self._tuning(winner.changes))
+
+    def _failure(self, problem: str, status: int) -> Point:
+        problem += self._place.hint if status == BAD_INPUT else ""
+        return Point(self._place, tuple(self._trials.values()), None, problem, status)
 
     def _descend(self, groups: list[_Axes]) -> Steps[None]:
         """Takes the groups in turn, until each has been tried around the best."""
