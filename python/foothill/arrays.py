@@ -93,11 +93,11 @@ def view_of(tensor: Any) -> ArrayView:
     """The memory of a NumPy array or of anything with `__dlpack__`. Raises ArgumentError."""
     if isinstance(tensor, ArrayView):
         return tensor
-    if _is_instance(tensor, "numpy", "ndarray"):
+    if is_instance(tensor, "numpy", "ndarray"):
         return _view_of_numpy(tensor)
     if not is_tensor(tensor):
         raise ArgumentError(f"a {type(tensor).__name__} is not a tensor: it has no __dlpack__")
-    if _is_instance(tensor, "torch", "Tensor"):
+    if is_instance(tensor, "torch", "Tensor"):
         tensor = tensor.detach().resolve_neg()
     try:
         imported = _core.Imported(_capsule_of(tensor))
@@ -130,7 +130,8 @@ def _capsule_of(tensor: Any) -> object:
         return tensor.__dlpack__()
 
 
-def _is_instance(value: object, module: str, name: str) -> bool:
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Of a framework's class, without importing the framework."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
@@ -165,7 +166,7 @@ def numpy_dtype(dtype: str) -> "np.dtype[Any]":
 
 def tensor_like(example: Any, data: "NDArray[np.uint8]", dtype: str, shape: list[int]) -> Any:
     """These bytes as a tensor of the example's framework and device, or else of NumPy."""
-    if _is_instance(example, "torch", "Tensor"):
+    if is_instance(example, "torch", "Tensor"):
         torch = sys.modules["torch"]
         wanted = getattr(torch, _TYPES[dtype][0])
         if data.size == 0:

@@ -19,13 +19,16 @@ from foothill.errors import ArgumentError, CompileError
 __all__ = ["compile", "to_mlir"]
 
 
-def _is_mindspore(value: object, path: str) -> bool:
-    module, _, name = f"mindspore.{path}".rpartition(".")
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+def _is_tensor(value: object) -> bool:
+    return arrays.is_instance(value, "mindspore", "Tensor")
+
+
+def _is_cell(value: object) -> bool:
+    return arrays.is_instance(value, "mindspore.nn", "Cell")
 
 
 def _array(tensor: Any) -> NDArray[Any]:
-    is_theirs = _is_mindspore(tensor, "Tensor")
+    is_theirs = _is_tensor(tensor)
     return np.asarray(tensor.asnumpy()) if is_theirs else arrays.view_of(tensor).numpy()
 
 
@@ -66,7 +69,7 @@ def _read(source: Any) -> tuple[Graph, list[int]]:
 def to_mlir(source: Any, *inputs: Any) -> str:
     """Torch-dialect text for the shapes of these inputs. It holds the weights."""
     given = [_array(each) for each in inputs]
-    graph = _export(source, given) if _is_mindspore(source, "nn.Cell") else _read(source)[0]
+    graph = _export(source, given) if _is_cell(source) else _read(source)[0]
     return graph.convert(given, embeds_weights=True).text
 
 
@@ -76,7 +79,7 @@ def compile(source: Any, *, target: Target = None) -> Callable[..., Any]:
     `source` is a `Cell`, an ONNX model, a fused graph as a dict, or the path of a file with either.
     A cell is exported, with its weights, on the first call with each set of shapes.
     """
-    is_cell = _is_mindspore(source, "nn.Cell")
+    is_cell = _is_cell(source)
     graph, assigned = (None, []) if is_cell else _read(source)
     runners: dict[Any, Runner] = {}
 
@@ -87,12 +90,12 @@ def compile(source: Any, *, target: Target = None) -> Callable[..., Any]:
             runners[key] = Runner(graph or _export(source, given), target)
         runners[key].graph.check(given)
         for position in assigned:
-            if _is_mindspore(inputs[position], "Tensor") or not given[position].flags.writeable:
+            if _is_tensor(inputs[position]) or not given[position].flags.writeable:
                 raise ArgumentError(f"the graph assigns input {position}: give a writable array")
         results: list[Any] = runners[key](given)
         for position in reversed(assigned):
             given[position][...] = results.pop()
-        if any(_is_mindspore(each, "Tensor") for each in inputs):
+        if any(_is_tensor(each) for each in inputs):
             results = [sys.modules["mindspore"].Tensor(each) for each in results]
         return results[0] if len(results) == 1 else tuple(results)
 

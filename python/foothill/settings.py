@@ -72,6 +72,10 @@ def current() -> Settings:
     return _current.get() or Settings()
 
 
+def current_chip() -> _core.Target:
+    return _core.Target(current().target or _core.default_target)
+
+
 @contextmanager
 def options(
     *, target: str | os.PathLike[str] | None = None, **changes: Unpack[RunOptions]

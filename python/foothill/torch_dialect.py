@@ -13,6 +13,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from foothill._mlir import quoted
 from foothill.arrays import view_of
 
 DTYPE_CODES = {
@@ -47,11 +48,6 @@ def _element(dtype: str) -> str:
     if dtype[0] in "iu" and dtype != "i1":
         return ("si" if dtype[0] == "i" else "ui") + dtype[1:]
     return dtype
-
-
-def _quoted(text: str) -> str:
-    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in text.encode())
-    return f'"{"".join(plain)}"'
 
 
 @dataclass(frozen=True)
@@ -140,7 +136,7 @@ class Function:
                 text = f"{operand:.17e}" if is_finite else f"0x{struct.pack('>d', operand).hex()}"
                 return self._constant(f"torch.constant.float {text}", FLOAT)
             case str():
-                return self._constant(f"torch.constant.str {_quoted(operand)}", "!torch.str")
+                return self._constant(f"torch.constant.str {quoted(operand)}", "!torch.str")
         items = [self.value(item) for item in operand]
         first = items[0].type if items else INT
         kind = "vtensor" if isinstance(first, TensorType) else first.removeprefix("!torch.")
@@ -163,6 +159,6 @@ class Function:
         values = [Value(f"%{self._count + index}", type) for index, type in enumerate(types)]
         self._count += len(values)
         if self.location and is_located:
-            text += f" loc({_quoted(self.location[0])}:{self.location[1]}:0)"
+            text += f" loc({quoted(self.location[0])}:{self.location[1]}:0)"
         self._lines.append(f"{_names(values)} = {text}")
         return values

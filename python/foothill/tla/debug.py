@@ -4,10 +4,12 @@ import math
 import string
 from typing import Any
 
+from foothill._mlir import quoted
+
 from .chip import AddressSpace
 from .errors import kind_of, misuse, unsupported
 from .indices import as_index, known, maximum, minimum
-from .ir import Core, Value, quoted
+from .ir import Core, Value
 from .numeric import Bool, Int64, Integer, as_numeric, is_scalar
 from .tensor import Tensor
 from .trace import current, effect, on_core

@@ -2,8 +2,10 @@
 
 import numbers
 
+from foothill._mlir import quoted
+
 from .errors import kind_of, misuse
-from .ir import Value, quoted
+from .ir import Value
 from .numeric import Bool, Index, Int64, Integer, Numeric, Scalar, binary
 from .trace import current, effect, shared
 

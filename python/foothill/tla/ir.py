@@ -102,9 +102,3 @@ class Op:
     @property
     def is_constant(self) -> bool:
         return self.text.startswith("arith.constant")
-
-
-def quoted(text: str) -> str:
-    """As an MLIR string in which nothing looks like a value's name."""
-    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\%' else f"\\{b:02X}" for b in text.encode())
-    return f'"{"".join(plain)}"'

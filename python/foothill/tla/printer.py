@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from foothill._mlir import quoted
+
 from .errors import Location, misuse
-from .ir import Block, Core, Kind, Op, Slot, Value, quoted
+from .ir import Block, Core, Kind, Op, Slot, Value
 from .trace import VALUE_NAME, Trace
 
 

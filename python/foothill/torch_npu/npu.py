@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from foothill import _core, recording, settings
+from foothill import recording, settings
 
 Device = torch.device | str | int | None
 
@@ -90,7 +90,7 @@ class DeviceProperties:
 
 def get_device_properties(device: Device = None) -> DeviceProperties:
     _require_ours(device)
-    chip = _core.Target(settings.current().target or _core.default_target)
+    chip = settings.current_chip()
     return DeviceProperties(
         chip.name, chip.gm_bytes, chip.cube_cores, chip.vector_cores, chip.l2_bytes
     )

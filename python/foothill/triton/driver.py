@@ -10,12 +10,8 @@ from triton.backends import driver as base
 from triton.backends.compiler import GPUTarget
 
 import foothill
-from foothill import _core, arrays, settings
+from foothill import arrays, settings
 from foothill.triton import _timing
-
-
-def current_chip() -> _core.Target:
-    return _core.Target(settings.current().target or _core.default_target)
 
 
 class _Function:
@@ -107,7 +103,7 @@ class _Utilities:
         return name, function, registers, spills, most_threads
 
     def get_device_properties(self, device: object = None) -> dict[str, int]:
-        chip = current_chip()
+        chip = settings.current_chip()
         return {
             "max_shared_mem": 1,
             "num_aicore": chip.cube_cores,
@@ -116,13 +112,13 @@ class _Utilities:
         }
 
     def get_arch(self) -> str:
-        return current_chip().name
+        return settings.current_chip().name
 
     def get_aicore_num(self) -> int:
-        return current_chip().cube_cores
+        return settings.current_chip().cube_cores
 
     def get_aivector_core_num(self) -> int:
-        return current_chip().vector_cores
+        return settings.current_chip().vector_cores
 
 
 class Driver(base.DriverBase):
@@ -142,7 +138,7 @@ class Driver(base.DriverBase):
         raise NotImplementedError("Foothill generates no C++ launcher")
 
     def get_current_target(self) -> GPUTarget:
-        return GPUTarget("npu", current_chip().name, 1)
+        return GPUTarget("npu", settings.current_chip().name, 1)
 
     def get_active_torch_device(self) -> Any:
         import torch

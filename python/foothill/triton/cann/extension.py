@@ -9,7 +9,7 @@ import triton.language as tl
 from triton.language import core
 from triton.language.core import _unwrap_if_constexpr as plain
 
-from foothill.triton.driver import current_chip
+from foothill.settings import current_chip
 
 PIPE = enum.Enum(  # type: ignore[misc]
     "PIPE", [f"PIPE_{name}" for name in ("S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "FIX")]
