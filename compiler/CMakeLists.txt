@@ -25,6 +25,7 @@ target_link_libraries(FoothillMlir INTERFACE
   MLIRVectorTransforms)
 
 add_subdirectory(Dialect)
+add_subdirectory(Support)
 add_subdirectory(Conversion)
 add_subdirectory(Transforms)
 add_subdirectory(Emit)

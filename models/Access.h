@@ -10,6 +10,11 @@ namespace foothill {
 
 /// The unit in which on-chip memories are addressed and moved.
 inline constexpr int64_t blockBytes = 32;
+inline constexpr int64_t blockBits = 8 * blockBytes;
+/// The rows of the tiles that the cube unit works on.
+inline constexpr int64_t fractalRows = 16;
+/// The elements that one sort instruction orders.
+inline constexpr int64_t sortedRun = 32;
 
 constexpr int64_t divideUp(int64_t value, int64_t divisor) {
   return (value + divisor - 1) / divisor;

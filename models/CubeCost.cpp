@@ -6,7 +6,6 @@
 namespace foothill {
 namespace {
 
-constexpr int64_t fractalRows = 16;
 /// With fewer fractals than this in L0C, a multiply must wait for the result of the last one.
 constexpr int64_t pipelinedFractals = 10;
 

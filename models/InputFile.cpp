@@ -5,9 +5,25 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <iconv.h>
 #include <memory>
+#include <optional>
 
 namespace foothill {
+namespace {
+
+std::optional<std::string> toUtf8(std::string bytes, const char *encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (converter == reinterpret_cast<iconv_t>(-1))
+    return std::nullopt;
+  std::string text(3 * bytes.size(), '\0');
+  char *from = bytes.data(), *to = text.data();
+  size_t left = bytes.size(), room = text.size();
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  return left == 0 ? std::optional(text) : std::nullopt;
+}
 
 std::string readBytes(const std::string &path, uint64_t limit) {
   const SourceLocation where{inputName(path)};
@@ -37,14 +53,28 @@ std::string readBytes(const std::string &path, uint64_t limit) {
   return text;
 }
 
+} // namespace
+
 std::string readInput(const std::string &path, uint64_t limit) {
   std::string bytes = readBytes(path, limit);
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
-    throw InputError("it is saved as UTF-16, as by PowerShell's `>`: save it as UTF-8",
-                     {inputName(path)});
   if (bytes.starts_with("\x1f\x8b"))
     throw InputError("this file is compressed: unpack it with gunzip", {inputName(path)});
-  return bytes;
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"))
+    return bytes;
+  std::optional<std::string> text = toUtf8(std::move(bytes), "UTF-16");
+  if (!text)
+    throw InputError("it starts as UTF-16, and does not go on so", {inputName(path)});
+  return std::move(*text);
+}
+
+std::string readText(const std::string &path, uint64_t limit) {
+  const std::string bytes = readInput(path, limit);
+  if (bytes.starts_with("PK\x03\x04"))
+    throw InputError("this is a workbook or an archive; save the sheet as CSV", {inputName(path)});
+  for (const char *encoding : {"UTF-8", "GB18030", "CP1252"})
+    if (std::optional<std::string> text = toUtf8(bytes, encoding))
+      return text->substr(text->starts_with(byteOrderMark) ? byteOrderMark.size() : 0);
+  throw InputError("this is not text in UTF-8, UTF-16 or GBK", {inputName(path)});
 }
 
 } // namespace foothill

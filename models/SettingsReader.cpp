@@ -87,9 +87,11 @@ std::vector<size_t> SettingsReader::choices(const std::string &key, const std::s
 }
 
 void SettingsReader::finish() const {
+  std::vector<std::string> keys = knownKeys;
+  keys.insert(keys.end(), {"base", "format"});
   for (const auto &[key, setting] : settings)
     if (!used.contains(&setting))
-      throw InputError("unknown key '" + key + "'" + didYouMean(key, knownKeys), setting.location);
+      throw InputError("unknown key '" + key + "'" + didYouMean(key, keys), setting.location);
   if (!missingKey.empty())
     throw InputError("the key '" + missingKey + "' is missing; set it, or name a target to start " +
                          "from with base = \"...\"",

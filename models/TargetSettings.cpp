@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <functional>
 #include <iterator>
 #include <sstream>
 #include <toml++/toml.h>
@@ -135,11 +136,29 @@ std::optional<Settings> readBuiltIn(const std::string &name) {
   return std::nullopt;
 }
 
+/// A family, such as "910B", gets its first few members.
+std::string suggestTarget(const std::string &name) {
+  constexpr unsigned mostShown = 3;
+  const std::vector<std::string> names = builtInTargetNames();
+  std::string members;
+  unsigned count = 0;
+  for (const std::string &candidate : names)
+    if ((mentions(candidate, name) || mentions(candidate, "Ascend" + name)) && ++count <= mostShown)
+      members += (members.empty() ? "" : ", ") + candidate;
+  const bool lacksPrefix =
+      std::ranges::any_of(names, std::bind_front(equalsIgnoringCase, "Ascend" + name));
+  const std::string hint = count > 1 && !lacksPrefix ? "" : didYouMean(name, names);
+  if (!hint.empty())
+    return hint;
+  return count == 0 ? "; `foothill targets` lists them"
+                    : "; `foothill targets` lists those of that family, such as " + members;
+}
+
 Settings readFile(const fs::path &path, const SourceLocation &namedAt) {
   std::error_code ignored;
   if (!fs::exists(path, ignored))
     throw InputError("cannot read the target file '" + path.string() + "'", namedAt);
-  std::string text = readInput(path, largestTarget);
+  std::string text = readText(path, largestTarget);
   Settings settings = Document(path.string(), text).flatten();
   settings.try_emplace("name", Setting{.value = path.stem().string(), .location = {path.string()}});
   return settings;
@@ -153,10 +172,7 @@ Settings read(const std::string &name, const SourceLocation &namedAt, unsigned d
     fs::path path = fs::path(namedAt.file).parent_path() / name;
     std::error_code ignored;
     if (name.find_first_of("./") == name.npos && !fs::is_regular_file(path, ignored)) {
-      std::string hint = didYouMean(name, builtInTargetNames());
-      throw InputError("unknown target '" + name + "'" +
-                           (hint.empty() ? "; `foothill targets` lists them" : hint),
-                       namedAt);
+      throw InputError("unknown target '" + name + "'" + suggestTarget(name), namedAt);
     }
     own = readFile(path, namedAt);
   }

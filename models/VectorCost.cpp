@@ -7,11 +7,8 @@
 namespace foothill {
 namespace {
 
-constexpr int64_t blockBits = 8 * blockBytes;
 constexpr int64_t repeatBlocks = 8;
 constexpr int64_t repeatBits = repeatBlocks * blockBits;
-/// The elements that one sort instruction orders; each merge pass then joins four runs.
-constexpr int64_t sortedRun = 32;
 
 unsigned halvings(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
 
@@ -105,6 +102,7 @@ public:
     return {work + (length - 1) * costs.vectorLatency, costs.vectorLatency, work};
   }
 
+  /// Each merge pass joins four sorted runs.
   Cost sort(const Access &input, unsigned axis) const {
     int64_t length = input.sizes[axis];
     int64_t rows = input.elementCount() / length;

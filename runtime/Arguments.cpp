@@ -1,5 +1,6 @@
 #include "runtime/Arguments.h"
 
+#include "runtime/Launch.h"
 #include "runtime/Npy.h"
 #include "runtime/Random.h"
 #include "simulator/functional/Elementwise.h"
@@ -215,7 +216,7 @@ BoundArguments bindArguments(const Program &program, const ArgumentSpecs &specs,
     bool loaded = requests[i].fill == Request::Fill::File;
     bound.values.push_back(loaded ? requests[i].loaded : allocateArgument(program, i, *shape));
   }
-  uint64_t bytes = 0;
+  uint64_t bytes = options.fillRandom ? leastAllocatedBytes(program) : 0;
   for (size_t i = 0; i < requests.size(); ++i)
     if (options.fillRandom || requests[i].bits != 0)
       bytes += bound.values[i].bytes();

@@ -3,6 +3,7 @@
 #include "simulator/report/Text.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace foothill {
 namespace {
@@ -78,6 +79,12 @@ std::vector<uint64_t> placeBuffers(const Program &program, const std::vector<Ten
   return addresses;
 }
 
+bool readsGrid(const Routine &host) {
+  return std::ranges::any_of(host.code, [&](const Instruction &instruction) {
+    return std::ranges::count(instruction.inputs, host.parameters[0], &Operand::value) != 0;
+  });
+}
+
 } // namespace
 
 void requireArgumentCount(const Program &program, size_t count) {
@@ -111,6 +118,11 @@ LaunchResult launch(const Program &program, const Target &target,
 
   SimulationResult simulated = simulate(program, target, memory, parameters, options);
   LaunchResult result{std::move(simulated.report)};
+  if (const int64_t asked = grid[0] * grid[1] * grid[2];
+      asked != 0 && asked != result.report.blocks && !readsGrid(program.routines[0]))
+    result.report.remarks.push_back(
+        concat("it was asked for ", counted(asked, "block"),
+               ", but the blocks of a graph are chosen when it is compiled"));
   for (uint64_t address : addresses) {
     const GlobalMemory::Allocation *allocation = memory.find(address);
     result.written.push_back(allocation &&
@@ -120,6 +132,20 @@ LaunchResult launch(const Program &program, const Target &target,
     for (const View &view : simulated.results)
       result.results.push_back(takeResult(view, memory));
   return result;
+}
+
+uint64_t leastAllocatedBytes(const Program &program) {
+  uint64_t bytes = 0;
+  for (const Routine &host : program.routines | std::views::take(1))
+    for (const Instruction &instruction : host.code) {
+      if (instruction.opcode == Opcode::Free || instruction.opcode == Opcode::Jump ||
+          instruction.opcode == Opcode::JumpUnless)
+        break;
+      // A size that is computed starts as 0.
+      if (instruction.opcode == Opcode::Allocate)
+        bytes += std::min<uint64_t>(host.registers[instruction.inputs[0].value], UINT64_MAX >> 24);
+    }
+  return bytes;
 }
 
 bool readsDataIntoRegisters(const Program &program) {

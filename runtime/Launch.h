@@ -24,6 +24,9 @@ LaunchResult launch(const Program &program, const Target &target,
                     const std::vector<Tensor> &arguments, const Grid &grid,
                     const SimulationOptions &options, uint64_t hostBytes = UINT64_MAX);
 
+/// What the host routine is sure to allocate, for results and workspaces, whatever its arguments.
+uint64_t leastAllocatedBytes(const Program &program);
+
 /// Whether the contents of a buffer could reach a register, and so a branch or an address.
 bool readsDataIntoRegisters(const Program &program);
 

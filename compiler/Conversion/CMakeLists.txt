@@ -1,2 +1,2 @@
 foothill_pass_folders()
-foothill_mlir_library(FoothillConversion FOLDERS . LINK FoothillDialects)
+foothill_mlir_library(FoothillConversion FOLDERS . LINK FoothillSupport)

@@ -1,1 +1,1 @@
-foothill_mlir_library(FoothillEmit FOLDERS . LINK FoothillDialects FoothillProgram)
+foothill_mlir_library(FoothillEmit FOLDERS . LINK FoothillSupport FoothillProgram)

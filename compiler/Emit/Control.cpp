@@ -24,7 +24,8 @@ void RoutineEmitter::enter(Operation *op) {
 bool RoutineEmitter::admits(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (isa<TensorType>(type))
-    refuse("works on tensors, which must be bufferized before they can run");
+    refuse("works on tensors, which must be bufferized before they can run: `foothill run` "
+           "compiles such a kernel, and `foothill compile --emit=hivm` writes it out");
   else if (!dtypeOf(type) || isa<VectorType>(type) || (memref && !isStrided(memref)))
     refuse(llvm::formatv("uses the type {0}, which the chip lacks", type));
   else if (memref && memref.getRank() > maxRank)

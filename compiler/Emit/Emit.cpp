@@ -2,9 +2,10 @@
 
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Emit/Emitter.h"
+#include "compiler/Support/Halves.h"
+#include "models/SourceLines.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace foothill;
@@ -33,13 +34,11 @@ std::string ProgramEmitter::nameOf(Value value) {
   // The parser forgets names, but an argument's location is its name, and an op's follows it.
   if (auto place = value.getLoc()->findInstanceOf<FileLineColLoc>(); place && place.getLine() > 0) {
     auto [source, isNew] = sources.try_emplace(place.getFilename());
-    if (isNew && llvm::sys::fs::is_regular_file(place.getFilename().strref()))
-      if (auto file = llvm::MemoryBuffer::getFile(place.getFilename().strref()))
-        source->second = std::move(*file);
-    StringRef line = source->second ? source->second->getBuffer() : "";
-    for (unsigned number = 1; number < place.getLine(); ++number)
-      line = line.split('\n').second;
-    line = line.split('\n').first;
+    if (isNew)
+      source->second = readSourceLines(place.getFilename().str());
+    const std::vector<std::string> &lines = source->second;
+    const StringRef line =
+        place.getLine() <= lines.size() ? lines[place.getLine() - 1] : StringRef();
     StringRef name = line.substr(place.getColumn() - 1);
     if (!name.starts_with("%"))
       name = line.ltrim();
@@ -61,13 +60,6 @@ uint32_t ProgramEmitter::bufferOf(Value value) {
   return entry->second;
 }
 
-StringRef emit::kernelName(func::FuncOp function) {
-  StringRef name = function.getName();
-  if (name.ends_with("_mix_aic") || name.ends_with("_mix_aiv"))
-    return name.drop_back(std::strlen("_mix_aic"));
-  return name;
-}
-
 static bool isCallback(func::FuncOp function) {
   return hacc::hostFuncType(function).value_or(hacc::HostFuncType::kEntry) !=
          hacc::HostFuncType::kEntry;
@@ -79,16 +71,16 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module) {
   module.walk([&](func::CallOp call) { called.insert(call.getCallee()); });
   auto functions = module.getOps<func::FuncOp>();
   bool anyMarked = llvm::any_of(functions, [&](func::FuncOp function) {
-    return hacc::isEntry(function) && !called.contains(kernelName(function)) &&
+    return hacc::isEntry(function) && !called.contains(kernelName(function.getName())) &&
            !called.contains(function.getName());
   });
   func::FuncOp entry;
   for (func::FuncOp function : functions) {
-    if (function.isExternal() || called.contains(kernelName(function)) ||
+    if (function.isExternal() || called.contains(kernelName(function.getName())) ||
         called.contains(function.getName()) || isCallback(function) ||
         !(anyMarked ? hacc::isEntry(function) : function.isPublic()))
       continue;
-    if (entry && kernelName(entry) != kernelName(function))
+    if (entry && kernelName(entry.getName()) != kernelName(function.getName()))
       return function.emitError("both @")
              << entry.getName() << " and @" << function.getName() << " could be the entry";
     entry = function;
@@ -105,7 +97,7 @@ FailureOr<Program> foothill::emitProgram(ModuleOp module, const Target &target,
     return failure();
   ProgramEmitter shared(module, target);
   Program &program = shared.program;
-  program.name = kernelName(*entry);
+  program.name = kernelName(entry->getName());
   program.target = target.name;
   program.routines.resize(1);
   FailureOr<Routine> host = RoutineEmitter(shared, program.name, CoreKind::Host).emitHost(*entry);

@@ -3,16 +3,13 @@
 
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Emit/RoutineBuilder.h"
+#include "models/Access.h"
 #include "models/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace foothill::emit {
-
-/// DMA pads, and buffers on the chip are placed, in blocks of this size.
-inline constexpr int64_t blockBytes = 32;
 
 using mlir::hivm::dtypeOf;
 
@@ -76,11 +73,8 @@ private:
   llvm::DenseMap<mlir::Operation *, uint32_t> origins;
   llvm::DenseMap<mlir::Value, uint32_t> buffers;
   llvm::StringMap<EmittedKernel> kernels;
-  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> sources;
+  llvm::StringMap<std::vector<std::string>> sources; ///< The lines of each file.
 };
-
-/// The kernel's name: the function's, less the suffix of a mixed kernel's half.
-llvm::StringRef kernelName(mlir::func::FuncOp function);
 
 /// Translates one function, with all that it calls, into one Routine. A refusal is remembered, so
 /// that helpers may go on with made-up values until the op that they work on is done.

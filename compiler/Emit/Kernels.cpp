@@ -4,6 +4,7 @@
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Emit/Emitter.h"
+#include "compiler/Support/Halves.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -16,7 +17,8 @@ constexpr int64_t wordsPerLock = 8;
 constexpr int64_t oneToOneTask = 31;
 
 static CoreKind coreOf(func::FuncOp function) {
-  if (auto declared = function->getAttrOfType<hivm::TFuncCoreTypeAttr>("hivm.func_core_type")) {
+  if (auto declared =
+          function->getAttrOfType<hivm::TFuncCoreTypeAttr>(hivm::TFuncCoreTypeAttr::name)) {
     if (declared.getFuncCoreType() == hivm::TFuncCoreType::AIC)
       return CoreKind::Cube;
     if (declared.getFuncCoreType() == hivm::TFuncCoreType::AIV)
@@ -27,8 +29,8 @@ static CoreKind coreOf(func::FuncOp function) {
                                  [](Type type) { return hivm::spaceOf(type) >= Space::L1; });
     return usesCube ? WalkResult::interrupt() : WalkResult::advance();
   });
-  return found.wasInterrupted() || function.getName().ends_with("_mix_aic") ? CoreKind::Cube
-                                                                            : CoreKind::Vector;
+  return found.wasInterrupted() || halfOf(function.getName()) == CoreKind::Cube ? CoreKind::Cube
+                                                                                : CoreKind::Vector;
 }
 
 /// What the host callback `<kernel>_infer_<what>_function` returns, if that is a constant.
@@ -96,12 +98,12 @@ static LogicalResult addNeeds(func::FuncOp function, bool sizeIsGiven, KernelNee
 }
 
 const EmittedKernel *ProgramEmitter::kernelOf(func::FuncOp function) {
-  StringRef name = kernelName(function);
+  StringRef name = kernelName(function.getName());
   if (auto found = kernels.find(name); found != kernels.end())
     return &found->second;
   SmallVector<func::FuncOp> parts;
-  for (const char *suffix : {"_mix_aic", "_mix_aiv"})
-    if (auto half = module.lookupSymbol<func::FuncOp>((name + suffix).str()))
+  for (CoreKind core : {CoreKind::Cube, CoreKind::Vector})
+    if (auto half = module.lookupSymbol<func::FuncOp>(halfName(name, core)))
       parts.push_back(half);
   if (parts.empty())
     parts.push_back(function);

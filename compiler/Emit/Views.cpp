@@ -1,5 +1,6 @@
 // Memrefs, flattened to registers, and the scalar unit's accesses to them.
 
+#include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Emit/Emitter.h"
 
@@ -150,7 +151,7 @@ void RoutineEmitter::emitExpand(memref::ExpandShapeOp op) {
 
 std::optional<int64_t> emit::annotatedBytes(Value buffer) {
   for (Operation *user : buffer.getUsers())
-    if (auto bytes = user->getAttrOfType<IntegerAttr>("buffer_size_in_byte"))
+    if (auto bytes = user->getAttrOfType<IntegerAttr>(annotation::bufferSizeAttrName))
       return bytes.getInt();
   return std::nullopt;
 }

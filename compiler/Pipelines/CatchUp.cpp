@@ -1,6 +1,7 @@
 #include "compiler/Pipelines/CatchUp.h"
 
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Mix/Unplaced.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

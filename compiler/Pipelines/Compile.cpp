@@ -8,9 +8,10 @@
 #include "compiler/Dialect/HIVM/RareOps.h"
 #include "compiler/Pipelines/TilePipeline.h"
 #include "compiler/Pipelines/VectorsAndMemory.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Fusion/Passes.h"
 #include "compiler/Transforms/Memory/Passes.h"
-#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Schedule/Passes.h"
 #include "compiler/Transforms/Sync/Passes.h"
@@ -92,6 +93,7 @@ void buildGraphPipeline(OpPassManager &passes, const Target &target,
   };
   passes.addPass(createAutoSchedule({.price = price,
                                      .multiBuffer = options.multiBuffer,
+                                     .mostBlocks = options.mostBlocks,
                                      .explain = options.explain,
                                      .choices = options.choices}));
   passes.addPass(createCSEPass());

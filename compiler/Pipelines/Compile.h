@@ -22,6 +22,7 @@ struct CompileOptions {
   bool multiBuffer = true;
   unsigned slots = 2; ///< What `multiBuffer` asks for each buffer that has no count of its own.
   bool cvPipelining = true;
+  unsigned mostBlocks = 0; ///< For each kernel of a graph; 0 for as many as the chip runs at once.
   VfOptions vf;
   /// Receives an account of what was fused, the tiles chosen and what the others would have cost.
   llvm::raw_ostream *explain = nullptr;

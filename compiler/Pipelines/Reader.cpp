@@ -13,7 +13,9 @@ using namespace mlir;
 
 /// MLIR's parser and its passes recurse once for each level.
 constexpr unsigned nestingLimit = 200;
-/// They also recurse once for each operator of an affine expression.
+/// Aliases nest without brackets, and each can double the one before.
+constexpr unsigned mostAliasLevels = 1000, mostAliasParts = 1 << 16;
+/// The parser also recurses once for each operator of an affine expression.
 constexpr size_t longestAffineMap = 4096;
 /// Passes keep sets of axes in a word, and count bits in 64-bit integers.
 constexpr int mostAxes = 16, mostElementBits = 56;
@@ -75,9 +77,11 @@ static void adoptForkedOps(ModuleOp module) {
   });
 }
 
-static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer,
-                                       const ParserConfig &config) {
-  std::string text = foothill::respell(buffer.getBuffer());
+static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer, const ParserConfig &config,
+                                       StringRef entry) {
+  std::string text = buffer.getBuffer().str();
+  const std::vector<std::string> skipped = foothill::keepOneDump(text, entry);
+  foothill::respell(text);
   StringRef name = buffer.getBufferIdentifier();
   auto errorAt = [&](size_t offset) {
     StringRef before = StringRef(text).take_front(offset);
@@ -86,6 +90,12 @@ static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer,
   };
   if (std::optional<size_t> offset = foothill::findDeepNesting(text, nestingLimit)) {
     errorAt(*offset) << "brackets are nested more than " << nestingLimit << " deep";
+    return nullptr;
+  }
+  if (std::optional<size_t> offset =
+          foothill::findHugeAlias(text, mostAliasLevels, mostAliasParts)) {
+    errorAt(*offset) << "spelt out, this alias is nested more than " << mostAliasLevels
+                     << " deep or has more than " << mostAliasParts << " parts";
     return nullptr;
   }
   if (std::optional<size_t> offset = foothill::findLongAffineMap(text, longestAffineMap)) {
@@ -100,6 +110,10 @@ static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer,
   if (std::optional<size_t> offset = module ? std::nullopt : foothill::findForeignCharacter(text))
     errorAt(*offset) << "only strings and comments may hold what is not ASCII, such as full-width "
                         "punctuation or a no-break space";
+  if (module && entry.empty() && !skipped.empty())
+    emitWarning(module->getBody()->empty() ? module->getLoc() : module->getBody()->front().getLoc())
+        << "only this last dump of the log is read; earlier ones have " << llvm::join(skipped, ", ")
+        << ", which --entry can name";
   return module;
 }
 
@@ -130,11 +144,12 @@ static LogicalResult requireSaneShapes(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
-OwningOpRef<ModuleOp> foothill::readModule(llvm::SourceMgr &sources, MLIRContext *context) {
+OwningOpRef<ModuleOp> foothill::readModule(llvm::SourceMgr &sources, MLIRContext *context,
+                                           StringRef entry) {
   const llvm::MemoryBuffer &buffer = *sources.getMemoryBuffer(sources.getMainFileID());
   ParserConfig config(context, /*verifyAfterParse=*/false);
-  OwningOpRef<ModuleOp> module =
-      isBytecode(buffer) ? parseSourceFile<ModuleOp>(sources, config) : parseText(buffer, config);
+  OwningOpRef<ModuleOp> module = isBytecode(buffer) ? parseSourceFile<ModuleOp>(sources, config)
+                                                    : parseText(buffer, config, entry);
   if (!module || failed(requireSaneShapes(*module)))
     return nullptr;
   adoptForkedOps(*module);

@@ -1,6 +1,9 @@
 #include "compiler/Pipelines/Respell.h"
 
+#include "compiler/Pipelines/SourceText.h"
+
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 using llvm::StringRef;
 
@@ -39,14 +42,6 @@ static size_t findToken(StringRef text, size_t at, char token) {
   return at < text.size() ? at : nowhere;
 }
 
-static void blank(std::string &text, size_t from, size_t to) {
-  if (to == nowhere)
-    return;
-  for (size_t at = from; at < to; ++at)
-    if (text[at] != '\n')
-      text[at] = ' ';
-}
-
 /// Newer versions write `: from to to` after the casts between tensors and memrefs. MLIR 19 takes
 /// the memref alone.
 static void dropTensorType(std::string &text, size_t op, bool tensorComesFirst) {
@@ -72,42 +67,7 @@ static void dropProperties(std::string &text, size_t op) {
     blank(text, operandsEnd + 1, endOfAngles(text, operandsEnd));
 }
 
-/// A dump is often saved with whatever else the compiler printed after it.
-static void keepLastDump(std::string &text) {
-  StringRef view = text;
-  size_t banner = view.rfind("// -----// IR Dump ");
-  if (banner == nowhere || (banner != 0 && text[banner - 1] != '\n'))
-    return;
-  // A pass on functions leaves a dump of each, such as the two halves of a mixed kernel.
-  auto title = [&](size_t at) { return view.substr(at).split('\n').first; };
-  auto function = [&](size_t at) { return view.substr(at).split('\n').second.split('(').first; };
-  llvm::SmallVector<StringRef> kept = {function(banner)};
-  while (banner != 0) {
-    size_t earlier = view.take_front(banner).rfind(title(banner));
-    if (earlier == nowhere || !view.slice(earlier, banner).rtrim().ends_with("\n}") ||
-        view.slice(earlier, banner).count("// -----//") != 1 ||
-        !function(earlier).starts_with("func.func") || llvm::is_contained(kept, function(earlier)))
-      break;
-    kept.push_back(function(earlier));
-    banner = earlier;
-  }
-  blank(text, 0, banner);
-  size_t lastBrace = view.rfind("\n}");
-  if (lastBrace == nowhere)
-    return;
-  for (size_t line = view.find('\n', lastBrace + 1); line != nowhere;) {
-    size_t next = view.find('\n', line + 1);
-    if (!view.substr(line + 1).starts_with("#"))
-      blank(text, line, std::min(next, text.size()));
-    line = next;
-  }
-}
-
-std::string respell(StringRef original) {
-  std::string text = original.str();
-  if (original.starts_with("\xEF\xBB\xBF"))
-    blank(text, 0, 3);
-  keepLastDump(text);
+void respell(std::string &text) {
   for (size_t at = 0; at < text.size(); at = nextToken(text, at)) {
     StringRef rest = StringRef(text).drop_front(at);
     if (rest.starts_with("bufferization.to_tensor ")) {
@@ -127,7 +87,6 @@ std::string respell(StringRef original) {
       blank(text, at, endOfAngles(text, at));
     }
   }
-  return text;
 }
 
 std::optional<size_t> findDeepNesting(StringRef text, unsigned limit) {
@@ -140,6 +99,42 @@ std::optional<size_t> findDeepNesting(StringRef text, unsigned limit) {
         return at;
     } else if (!open.empty() && text[at] == open.back()) {
       open.pop_back();
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> findHugeAlias(StringRef text, unsigned mostLevels, uint64_t mostParts) {
+  struct Expansion {
+    unsigned levels = 0;
+    uint64_t parts = 1;
+  };
+  llvm::StringMap<Expansion> aliases;
+  Expansion *open = nullptr;
+  unsigned brackets = 0;
+  bool countsParts = false;
+  bool isAwaited = false; // A value, after an equals sign.
+  for (size_t at = 0; at < text.size(); at = nextToken(text, at)) {
+    brackets += StringRef("([{<").contains(text[at]) && !text.drop_front(at).starts_with("<=");
+    brackets -= brackets != 0 && StringRef(")]}>").contains(text[at]);
+    if (!llvm::isSpace(text[at]))
+      isAwaited = text[at] == '=';
+    else if (text[at] == '\n' && brackets == 0 && !isAwaited)
+      open = nullptr;
+    if (text[at] != '!' && text[at] != '#')
+      continue;
+    const size_t end = text.find_if_not(
+        [](char c) { return llvm::isAlnum(c) || StringRef("_$.-").contains(c); }, at + 1);
+    const StringRef name = text.slice(at, end), rest = text.substr(end).ltrim();
+    if (brackets == 0 && rest.starts_with("=")) {
+      open = &aliases[name];
+      // Locations share their parts, and are never spelt out.
+      countsParts = !rest.drop_front().ltrim().starts_with("loc");
+    } else if (auto used = aliases.find(name); open && used != aliases.end()) {
+      open->levels = std::max(open->levels, used->second.levels + brackets);
+      open->parts += countsParts ? used->second.parts : 0;
+      if (open->levels > mostLevels || open->parts > mostParts)
+        return at;
     }
   }
   return std::nullopt;

@@ -8,12 +8,14 @@
 
 namespace foothill {
 
-/// Every character that is kept stays at its line and column. Of a log of IR dumps, only the last
-/// is kept.
-std::string respell(llvm::StringRef text);
+/// Every character that is kept stays at its line and column.
+void respell(std::string &text);
 
 /// The offset of the first bracket that is nested deeper than `limit`.
 std::optional<size_t> findDeepNesting(llvm::StringRef text, unsigned limit);
+
+/// The offset at which an alias that is made of other aliases passes either limit once spelt out.
+std::optional<size_t> findHugeAlias(llvm::StringRef text, unsigned mostLevels, uint64_t mostParts);
 
 /// The offset of the first affine map that has more than `limit` characters.
 std::optional<size_t> findLongAffineMap(llvm::StringRef text, size_t limit);

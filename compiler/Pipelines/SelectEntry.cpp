@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Pipelines/Compile.h"
 #include "compiler/Pipelines/VectorEntry.h"
+#include "compiler/Support/Halves.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/SymbolTable.h"
@@ -11,18 +12,11 @@ using namespace mlir;
 
 namespace foothill {
 
-/// The two halves of a mixed kernel go by one name.
-static StringRef kernelName(func::FuncOp function) {
-  StringRef name = function.getName();
-  (void)(name.consume_back("_mix_aic") || name.consume_back("_mix_aiv"));
-  return name;
-}
-
 static SetVector<StringRef> namesOf(ModuleOp module, function_ref<bool(func::FuncOp)> wanted) {
   SetVector<StringRef> names;
   for (auto function : module.getOps<func::FuncOp>())
     if (!function.isExternal() && wanted(function))
-      names.insert(kernelName(function));
+      names.insert(kernelName(function.getName()));
   return names;
 }
 
@@ -66,7 +60,7 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
   SetVector<StringRef> all = namesOf(module, [](func::FuncOp) { return true; });
   SetVector<StringRef> choices = namesOf(module, [&](func::FuncOp function) {
     return name.empty() ? hacc::isEntry(function)
-                        : function.getName() == name || kernelName(function) == name;
+                        : function.getName() == name || kernelName(function.getName()) == name;
   });
   for (bool isVectorFunction : {false, true})
     if (name.empty() && choices.empty())
@@ -85,7 +79,7 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
            << "; there are: " << llvm::join(choices.empty() ? all : choices, ", ");
 
   for (auto function : module.getOps<func::FuncOp>())
-    if (kernelName(function) == choices.front() && !function.isExternal()) {
+    if (kernelName(function.getName()) == choices.front() && !function.isExternal()) {
       hacc::setEntry(function);
       function.setPublic();
     } else {

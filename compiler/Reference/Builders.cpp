@@ -10,13 +10,6 @@ using namespace foothill::arrays;
 
 namespace foothill::reference {
 
-void eraseDeadOps(Operation *root) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
-}
-
 Value call(Builder &b, StringRef name, Type result, ValueRange operands) {
   auto module = b.getBlock()->getParentOp()->getParentOfType<ModuleOp>();
   auto callee = module.lookupSymbol<func::FuncOp>(name);

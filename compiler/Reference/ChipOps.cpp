@@ -9,7 +9,7 @@
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
 #include "compiler/Reference/Lowering.h"
 #include "compiler/Reference/Machine.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -2,6 +2,7 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Reference/Lowering.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -51,7 +52,7 @@ void prepareContext(MLIRContext &context) {
 static void storeNarrowFloatsAsBits(ModuleOp module) {
   auto bitsFor = [](Type type) -> Type {
     if (!isa<FloatType>(type) || type.isF16() || type.getIntOrFloatBitWidth() > 16)
-      return arrays::signlessOf(type);
+      return signlessOf(type);
     return IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth());
   };
   AttrTypeReplacer replacer;
@@ -84,7 +85,7 @@ static void foldDescriptors(ModuleOp module) {
     if (insert)
       extract.replaceAllUsesWith(insert.getValue());
   });
-  eraseDeadOps(module);
+  eraseDeadOps(*module.getBody());
 }
 
 static LogicalResult convertToLLVM(ModuleOp module) {

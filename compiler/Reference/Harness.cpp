@@ -3,7 +3,9 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Reference/Lowering.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/Halves.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -191,8 +193,7 @@ FailureOr<Values> HarnessBuilder::inlineBody(func::FuncOp function, ValueRange a
       rewriter.replaceOpWithNewOp<scf::YieldOp>(done, done.getOperands());
     }
 
-  SmallVector<func::CallOp> sites;
-  holder.walk([&](func::CallOp site) { sites.push_back(site); });
+  SmallVector<func::CallOp> sites = opsIn<func::CallOp>(holder);
   for (func::CallOp site : sites)
     if (failed(inlineCall(site, function, depth)))
       return failure();
@@ -284,12 +285,7 @@ FailureOr<Harness> HarnessBuilder::build() {
   auto entry = llvm::find_if(functions, [](func::FuncOp f) { return hacc::isEntry(f); });
   if (entry == functions.end() || entry->isExternal())
     return module.emitError("--verify needs an entry with a body");
-  StringRef kernel = entry->getName();
-  if (!kernel.consume_back("_mix_aic"))
-    kernel.consume_back("_mix_aiv");
-  auto named = [&](StringRef suffix) {
-    return module.lookupSymbol<func::FuncOp>((kernel + suffix).str());
-  };
+  StringRef kernel = kernelName(entry->getName());
 
   harness.blocks = spreadsOverBlocks(*entry) ? 1 : run.grid[0] * run.grid[1] * run.grid[2];
   entry->walk([&](DestinationStyleOpInterface op) {
@@ -297,13 +293,16 @@ FailureOr<Harness> HarnessBuilder::build() {
         isa<hivm::HIVMDialect>(op->getDialect()) && op.hasPureBufferSemantics();
   });
   unsigned subBlocks = run.vectorCoresPerBlock;
-  if (func::FuncOp callback = named("_infer_task_type_function"))
+  if (auto callback =
+          module.lookupSymbol<func::FuncOp>((kernel + "_infer_task_type_function").str()))
     if (!callback.isExternal() && callback.getNumResults() == 1 &&
         getConstantIntValue(callback.front().getTerminator()->getOperand(0)) == oneToOneTask)
       subBlocks = 1;
 
-  if (kernel != entry->getName() && named("_mix_aic") && named("_mix_aiv")) {
-    if (failed(buildCore(named("_mix_aic"), 1)) || failed(buildCore(named("_mix_aiv"), subBlocks)))
+  auto cube = module.lookupSymbol<func::FuncOp>(halfName(kernel, CoreKind::Cube));
+  auto vector = module.lookupSymbol<func::FuncOp>(halfName(kernel, CoreKind::Vector));
+  if (halfOf(entry->getName()) && cube && vector) {
+    if (failed(buildCore(cube, 1)) || failed(buildCore(vector, subBlocks)))
       return failure();
   } else {
     bool isMixed =

@@ -73,8 +73,6 @@ mlir::FailureOr<NativeCode> compile(mlir::ModuleOp module, const Harness &harnes
 mlir::FailureOr<Verdict> judge(mlir::ModuleOp module, const Harness &harness,
                                const SimulatedRun &run);
 
-void eraseDeadOps(mlir::Operation *root);
-
 /// Calls a function of `services()` or of the C library. A null `result` type is none.
 mlir::Value call(Builder &b, llvm::StringRef name, mlir::Type result, mlir::ValueRange operands);
 mlir::Value word(Builder &b, int64_t index);

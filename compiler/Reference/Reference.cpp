@@ -5,6 +5,7 @@
 #include "compiler/Conversion/TorchToHFusion/Passes.h"
 #include "compiler/Reference/Isolate.h"
 #include "compiler/Reference/Lowering.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Entry/Builtins.h"
 #include "compiler/Transforms/Memory/Coupled.h"
 
@@ -17,9 +18,9 @@ namespace foothill::reference {
 namespace {
 
 LogicalResult lowerToBuffers(ModuleOp module, const Harness &harness, const SimulatedRun &run) {
-  eraseDeadOps(module);
+  eraseDeadOps(*module.getBody());
   lowerChipOps(module, harness, run.arguments.size() + run.results.size());
-  eraseDeadOps(module);
+  eraseDeadOps(*module.getBody());
   PassManager passes(module.getContext());
   passes.enableVerifier(false);
   passes.addPass(createDecomposeLayoutOps({.onChip = true}));

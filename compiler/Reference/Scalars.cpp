@@ -4,6 +4,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Reference/Noise.h"
 #include "compiler/Reference/Numbers.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"

@@ -78,9 +78,12 @@ Calibration calibrate(const std::vector<Experiment> &experiments,
     Slowdowns without = solve(rest, ranges).slowdowns;
     for (size_t i = fold; i < models.size(); i += folds) {
       double after = relativeError(models[i], solution.slowdowns);
+      // A kernel that rests on a cost which the data leaves open is no outlier for that.
+      double unexplained = std::min(std::abs(std::log1p(after)),
+                                    std::abs(models[i].predict(solution.unheld, 0).error));
       result.errors[i] = {relativeError(start[i], Slowdowns(ranges.size())), after,
                           relativeError(models[i], without),
-                          std::abs(std::log1p(after)) > outlierDeviations * solution.scatter};
+                          unexplained > outlierDeviations * solution.scatter};
     }
   }
   return result;

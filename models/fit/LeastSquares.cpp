@@ -108,7 +108,7 @@ private:
 Solution solve(const std::vector<LocalModel> &models, const std::vector<Range> &ranges) {
   // With all of them free, parameters that only ever act together are all uncertain.
   Solver all(models, ranges, usualPrior);
-  Solution solution{.scatter = all.scatter};
+  Solution solution{.unheld = all.point, .scatter = all.scatter};
   std::vector<Range> determined = ranges;
   for (size_t i = 0; i < ranges.size(); ++i) {
     solution.uncertainties.push_back(std::sqrt(all.variances[i]));

@@ -6,6 +6,7 @@ namespace foothill::fit {
 
 struct Solution {
   Slowdowns slowdowns; ///< 0 for those that are not determined.
+  Slowdowns unheld;    ///< With those free too.
   /// One standard deviation of each, whatever the others are.
   std::vector<double> uncertainties;
   std::vector<bool> isDetermined;

@@ -1,5 +1,6 @@
 #include "models/fit/Measurements.h"
 
+#include "models/Suggest.h"
 #include "models/fit/Table.h"
 
 #include <algorithm>
@@ -169,7 +170,7 @@ public:
       groups.resize(numbers.size());
       groups[entry->second].push_back(&run);
     }
-    Measurements result{.rowsWithoutTime = rowsWithoutTime};
+    Measurements result{.rowsWithoutTime = rowsWithoutTime, .warnings = warnings};
     for (const std::vector<const Run *> &group : groups)
       result.kernels.push_back(merge(group));
     return result;
@@ -208,6 +209,9 @@ private:
                   arguments = table.find({"arguments", "args"}),
                   shapes = table.find({"inputshapes"}), target = table.find({"target"}),
                   cache = table.find({"cache"});
+    warnOfMisspelling(
+        table,
+        {{"blocks", blocks}, {"arguments", arguments}, {"target", target}, {"cache", cache}});
     PipeColumns pipes(table);
     for (const Table::Row &row : table.rows) {
       // Copies, collectives and the like run on no AI core.
@@ -241,6 +245,18 @@ private:
     }
   }
 
+  /// Any other column is allowed, so a misspelt one would be dropped in silence.
+  void warnOfMisspelling(const Table &table, const std::map<std::string, Table::Column> &optional) {
+    Keys absent;
+    for (const auto &[key, column] : optional)
+      if (!column)
+        absent.push_back(key);
+    for (size_t column = 0; column < table.header.cells.size(); ++column)
+      if (std::string hint = didYouMean(table.keyAt(column), absent); !hint.empty())
+        warnings.push_back(table.locate(table.header).str() + ": warning: the column '" +
+                           table.header.cells[column] + "' is ignored" + hint);
+  }
+
   /// `msprof op` clears L2 before it runs a kernel; plain `msprof`, which lists tasks, does not.
   static Cache cacheOf(const Table &table, const Table::Row &row, Table::Column column,
                        bool listsTasks) {
@@ -272,6 +288,7 @@ private:
   unsigned vectorCores;
   std::vector<Run> runs;
   unsigned rowsWithoutTime = 0;
+  std::vector<std::string> warnings;
 };
 
 } // namespace

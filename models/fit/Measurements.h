@@ -33,6 +33,7 @@ struct Measurement {
 struct Measurements {
   std::vector<Measurement> kernels;
   unsigned rowsWithoutTime = 0;
+  std::vector<std::string> warnings; ///< Each with its place.
 };
 
 /// Reads files, and the profiles in and below folders. `vectorCores` is the chip's, to find its

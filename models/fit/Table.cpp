@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <iconv.h>
 
 namespace foothill::fit {
 namespace {
@@ -14,30 +13,6 @@ using Row = Table::Row;
 
 constexpr uint64_t largestTable = 256 * mebibyte;
 constexpr size_t mostRowsAboveHeader = 100;
-
-std::optional<std::string> toUtf8(std::string bytes, const char *encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (converter == reinterpret_cast<iconv_t>(-1))
-    return std::nullopt;
-  std::string text(3 * bytes.size(), '\0');
-  char *from = bytes.data(), *to = text.data();
-  size_t left = bytes.size(), room = text.size();
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  return left == 0 ? std::optional(text) : std::nullopt;
-}
-
-std::string readText(const std::string &path) {
-  std::string bytes = readBytes(path, largestTable);
-  if (bytes.starts_with("PK\x03\x04"))
-    throw InputError("this is a workbook or an archive; save the sheet as CSV", {path});
-  bool isWide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  for (const char *encoding : {isWide ? "UTF-16" : "UTF-8", "GB18030", "CP1252"})
-    if (std::optional<std::string> text = toUtf8(bytes, encoding))
-      return text->substr(text->starts_with("\ufeff") ? 3 : 0);
-  throw InputError("this is not text in UTF-8, UTF-16 or GBK", {path});
-}
 
 std::string replaced(std::string text, std::initializer_list<std::string_view> pieces,
                      std::string_view by) {
@@ -124,7 +99,7 @@ Table::Table(const std::string &path,
              const std::function<bool(const std::vector<std::string> &keys)> &isHeader,
              const std::string &wanted)
     : path(path) {
-  std::string text = readText(path);
+  std::string text = readText(path, largestTable);
   for (char candidate : {',', ';', '\t', '|'})
     for (const Row &row : split(text, candidate, mostRowsAboveHeader).rows) {
       keys = keysOf(row);

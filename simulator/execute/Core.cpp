@@ -87,7 +87,7 @@ void Core::requireProgress() {
   if (scalar.isLooping(executed - blockStart))
     throw InputError(concat("this loop never ends in ", code.routine.name,
                             ": the values that decide its branches repeat"),
-                     locationOf(run.program, scalar.position()));
+                     locationOf(run.program, scalar.endlessOrigin()));
 }
 
 void Core::locate(const Instruction &instruction, Site &site) {

@@ -210,14 +210,24 @@ bool ScalarUnit::isLooping(uint64_t executed) {
   const std::vector<Reg> &watched = code.facts.branchRegisters;
   if (executed <= std::max(snapshot.executed, earliest))
     return false;
-  auto valueOf = [&](Reg reg) { return registers[reg]; };
-  if (counter == snapshot.counter && std::ranges::equal(watched, snapshot.registers, {}, valueOf))
+  auto isAsBefore = [&](Reg reg) { return registers[reg] == snapshot.registers[reg]; };
+  if (counter == snapshot.counter && std::ranges::all_of(watched, isAsBefore))
     return !code.facts.loadsDecideBranches || executed - snapshot.executed > longestPoll;
-  if (executed >= 2 * snapshot.executed) {
-    snapshot = {executed, counter, std::vector<uint64_t>(watched.size())};
-    std::ranges::transform(watched, snapshot.registers.begin(), valueOf);
-  }
+  if (executed >= 2 * snapshot.executed)
+    snapshot = {executed, counter, registers};
   return false;
+}
+
+/// A `while` loop counts its trips, and only that count has moved on.
+uint32_t ScalarUnit::endlessOrigin() const {
+  const std::vector<Loop> &loops = code.routine.loops;
+  const Instruction &instruction = position();
+  uint32_t origin =
+      instruction.loop == noIndex ? instruction.origin : loops[instruction.loop].origin;
+  for (uint32_t index = instruction.loop; index != noIndex; index = loops[index].parent)
+    if (registers[loops[index].induction] != snapshot.registers[loops[index].induction])
+      origin = loops[index].origin;
+  return origin;
 }
 
 } // namespace foothill::execute

@@ -58,6 +58,8 @@ public:
   /// Whether it has come back to a state from which it must go on repeating. Call it now and then,
   /// with the number of instructions run so far in this block.
   bool isLooping(uint64_t executed);
+  /// Once it is, the origin of the loop that repeats, which need not be the innermost.
+  uint32_t endlessOrigin() const;
 
   uint64_t operator[](Reg reg) const { return registers[reg]; }
   void write(Reg reg, uint64_t bits, bool isDefined = true);
@@ -77,7 +79,7 @@ private:
   struct Snapshot {
     uint64_t executed = 0;
     uint32_t counter = noIndex;
-    std::vector<uint64_t> registers;
+    std::vector<uint64_t> registers; ///< All of them.
   } snapshot;
 };
 

@@ -112,9 +112,12 @@ void requireSubBlocks(const Program &program, const Kernel &kernel) {
 
 } // namespace
 
+SourceLocation locationOf(const Program &program, uint32_t origin) {
+  return origin < program.origins.size() ? program.origins[origin].location : SourceLocation{};
+}
+
 SourceLocation locationOf(const Program &program, const Instruction &instruction) {
-  return instruction.origin < program.origins.size() ? program.origins[instruction.origin].location
-                                                     : SourceLocation{};
+  return locationOf(program, instruction.origin);
 }
 
 void requireSupported(const Program &program, const Target &target) {

@@ -1,8 +1,9 @@
 #include "simulator/profile/Excerpts.h"
 
+#include "models/SourceLines.h"
+
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 namespace foothill::profile {
 namespace {
@@ -43,9 +44,9 @@ Excerpt excerptOfFile(const std::string &path, const std::set<unsigned> &wanted)
   uintmax_t size = std::filesystem::file_size(path, error); // Fails unless it is a regular file.
   if (error || size > largestFile)
     return {};
-  std::string text(size, 0);
-  std::ifstream file(path, std::ios::binary);
-  text.resize(file.read(text.data(), size).gcount());
+  std::string text;
+  for (const std::string &line : readSourceLines(path))
+    text += line + '\n';
   return text.find('\0') == std::string::npos ? pick(text, wanted, false) : Excerpt();
 }
 

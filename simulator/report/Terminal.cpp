@@ -1,12 +1,11 @@
 #include "simulator/report/Terminal.h"
 
+#include "models/SourceLines.h"
 #include "simulator/report/Format.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <ostream>
 #include <unistd.h>
 
@@ -14,14 +13,10 @@ namespace foothill {
 namespace {
 
 std::optional<std::string> readLine(const SourceLocation &where) {
-  std::error_code ignored;
-  if (where.line == 0 || !std::filesystem::is_regular_file(where.file, ignored))
+  std::vector<std::string> lines = readSourceLines(where.file, where.line);
+  if (where.line == 0 || lines.size() < where.line)
     return std::nullopt;
-  std::ifstream file(where.file);
-  std::string line;
-  for (unsigned number = 0; number < where.line; ++number)
-    if (!std::getline(file, line))
-      return std::nullopt;
+  std::string line = std::move(lines.back());
   // One space for each control character keeps the caret under its column.
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
   return line;

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,8 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BIN = ROOT / "build" / "bin"
+SANITIZER = os.environ.get("FOOTHILL_SANITIZER", "")
+BIN = ROOT / "build" / SANITIZER / "bin"
 SHARED = ROOT.parent / "shared"
 
 

@@ -240,6 +240,21 @@ func.func @k(%x: !gm) attributes {hacc.entry} {
 }"""
 
 
+def test_a_misspelt_column_and_a_wrong_unit_are_named(foothill):
+    (foothill.folder / "k.mlir").write_text(COPY)
+    (foothill.folder / "m.csv").write_text("kernel,arguments,blcks,time_ms\nk,0=zeros:8192,1,1.5")
+    done = foothill.call("calibrate", "m.csv", "--target", BASE)
+    assert "the column 'blcks' is ignored; did you mean 'blocks'?" in done.stderr
+    assert done.returncode == 2 and "times longer than the simulated" in done.stderr
+
+
+def test_a_kernel_whose_costs_are_left_open_is_no_outlier(foothill):
+    rows = [row for row in emit_suite(foothill) if row["key"].startswith(("launch", "sync"))]
+    report, fitted = fit(foothill, [(row, 1.1 * measure(foothill, row, BASE)) for row in rows])
+    assert "launch.cycles" in fitted and "launch.next_block_cycles" not in fitted
+    assert "outlier" not in report
+
+
 def test_a_profile_gives_shapes_the_clock_and_pipe_times(foothill):
     (foothill.folder / "k.mlir").write_text(COPY)
     lines = ["Op Name,Task Type,Task Duration(us),Block Dim,Input Shapes,aiv_time(us),"]
@@ -264,6 +279,7 @@ def test_a_profile_gives_shapes_the_clock_and_pipe_times(foothill):
         ("k,3=1", [], "m.csv:2: note: for the measurement here"),
         ("j,", [], "m.csv:2: error: there is no file for the kernel 'j'"),
         ("k,0=zeros:8192", ["--hold", "port.togm"], "did you mean 'port.to_gm'?"),
+        ("k,0=zeros:8192", ["--hold", "lanch"], "did you mean 'launch'?"),
         ("k,0=zeros:8192", ["-o", "m.csv"], "it is an input of this command"),
     ],
 )

@@ -119,6 +119,52 @@ def test_bad_usage(foothill, words):
     assert done.stderr and not done.stdout
 
 
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        (["rnu", "k.mlir"], "did you mean 'run'?"),
+        (["run", "k.mlir", "--traget", "x"], "did you mean '--target'?"),
+        (["run", "k.mlir", "--fix=x"], "`run` has no option --fix; `check` has"),
+        (["compile", "k.mlir", "--emit=hvim"], "did you mean 'hivm'?"),
+        (["targets", "950"], "such as Ascend950"),
+        (["run", "kernel.py"], "run it with `foothill python`"),
+    ],
+)
+def test_a_slip_gets_a_suggestion(foothill, words, hint):
+    done = foothill.call(*words)
+    assert done.returncode == 2 and hint in done.stderr
+
+
+@pytest.mark.parametrize("words", [["targets"], ["targets", "Ascend910B1"], ["ops"]])
+def test_a_full_standard_output_is_an_error(words):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([BIN / "foothill", *words], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"standard output" in done.stderr
+
+
+def test_a_graph_keeps_to_the_blocks_that_it_is_given(foothill):
+    kernel, program = foothill.file(add("512x512")), foothill.folder / "k.o"
+    free = foothill.run(kernel).assert_clean().report
+    two = foothill.run(kernel, "--blocks=2", "--verify").assert_clean().report
+    assert (two["blocks"], two["remarks"]) == (2, []) and two["cycles"] > free["cycles"]
+    assert foothill.call("compile", kernel, "--blocks=2", "-o", program).returncode == 0
+    stored = foothill.run(program, "--blocks=3", "--target=Ascend910B2").report
+    assert stored["blocks"] == 2
+    assert "asked for 3 blocks" in stored["remarks"][0]
+    assert "compiled for Ascend910B1" in stored["remarks"][1]
+
+
+def test_a_compiled_kernel_launches_the_blocks_that_it_was_given(foothill):
+    program = foothill.folder / "k.o"
+    foothill.call("compile", foothill.file(COPY_ROWS), "--blocks=3", "-o", program)
+    assert foothill.run(program, args=[None, None, 0]).assert_clean().report["blocks"] == 3
+
+
+def test_run_says_when_it_has_changed_the_users_synchronisation(foothill, examples):
+    (remark,) = foothill.run(examples / "race.mlir").assert_clean().report["remarks"]
+    assert "`foothill check` runs it as written" in remark
+
+
 def test_a_program_runs_as_its_source_does_on_its_own_target(foothill):
     kernel = foothill.file(add())
     program = foothill.folder / "misnamed.mlir"

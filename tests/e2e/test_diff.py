@@ -83,7 +83,8 @@ def test_reports_as_other_tools_save_them(foothill, report):
         "\ufeff" + pretty.replace("\n", "\r\n"),
         json.dumps(json.loads(pretty, parse_int=float) | {"commit": "机器"}),
     ):
-        assert diff(foothill, report, text.encode()).stdout == diff(foothill, report, report).stdout
+        for saved in (text.encode(), text.lstrip("\ufeff").encode("utf-16")):
+            assert diff(foothill, report, saved).stdout == diff(foothill, report, report).stdout
 
 
 @pytest.mark.parametrize(
@@ -92,7 +93,6 @@ def test_reports_as_other_tools_save_them(foothill, report):
         (lambda r: b"", "ends too early"),
         (lambda r: json.dumps(r, indent=1).encode()[:200], "ends too early"),
         (lambda r: b"{\n  nonsense", "b.json:2:4: error: this is not JSON"),
-        (lambda r: json.dumps(r).encode("utf-16"), "UTF-16"),
         (lambda r: b"[" * 100_000, "nested more than"),
         (lambda r: b'{"schema": 1e999}', "too large"),
         (lambda r: {"traceEvents": []}, "not a report"),

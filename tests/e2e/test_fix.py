@@ -65,6 +65,14 @@ def test_only_adds_lines_to_the_users_text(foothill):
     assert repair(foothill, fixed)[1] == fixed
 
 
+def test_keeps_the_line_ends_of_the_file(foothill):
+    source = foothill.folder / "crlf.mlir"
+    source.write_bytes(DOUBLE.replace("\n", "\r\n").encode())
+    repair(foothill, source)
+    fixed = (foothill.folder / "fixed.mlir").read_bytes()
+    assert fixed.count(b"\r\n") == fixed.count(b"\n") == DOUBLE.count("\n") + 10
+
+
 @pytest.mark.parametrize("flags", [SET + SET + WAIT, WAIT, SET + WAIT + WAIT])
 def test_replaces_a_misused_flag(foothill, flags):
     outcome, fixed = repair(foothill, DOUBLE.replace(SET + WAIT, flags))

@@ -5,7 +5,7 @@ import resource
 import subprocess
 
 import pytest
-from conftest import BIN
+from conftest import BIN, SANITIZER
 from test_cli import SPIN, add
 
 GM = "memref<8xf32, #hivm.address_space<gm>>"
@@ -13,6 +13,9 @@ UB = "memref<8xf32, #hivm.address_space<ub>>"
 
 
 def cap():
+    # A sanitizer reserves terabytes of address space.
+    if SANITIZER:
+        return
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
@@ -53,6 +56,15 @@ FOREVER = kernel(f"""%true = arith.constant true
     scf.yield
   }}""")
 
+FOREVER_AROUND_A_LOOP = FOREVER.replace(
+    "    hivm.hir.load",
+    """    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c9 = arith.constant 999 : index
+    scf.for %i = %c0 to %c9 step %c1 { hivm.hir.pipe_barrier[<PIPE_ALL>] }
+    hivm.hir.load""",
+)
+
 KERNELS = {
     "nesting": (add().replace("%x :", "(" * 999 + "%x :"), [], ":2:", "nested more than 200"),
     "affine map": (f"#m = affine_map<(i) -> ({'-' * 99999}i)>", [], ":1:6:", "within 4096"),
@@ -65,6 +77,7 @@ KERNELS = {
     "depth of calls": (calls(300, 1), [], ".mlir:", "more than 256 deep"),
     "inlined ops": (calls(40, 2), [], ".mlir:", "more than 1000000 ops"),
     "repeating loop": (FOREVER, [], ":5:", "never ends"),
+    "repeating outer loop": (FOREVER_AROUND_A_LOOP, [], ":5:", "never ends"),
     "instructions": (SPIN, ["--max-instructions=1000000"], ".mlir:", "may be endless"),
 }
 
@@ -96,6 +109,20 @@ def test_a_file_that_is_too_large(tmp_path, name):
     program = "foothill-opt" if name == "pass driver" else "foothill"
     expected = f"FILE: error: it is larger than the limit of {mebibytes} MiB"
     assert refusal(tmp_path, *words, program=program) == expected
+
+
+@pytest.mark.skipif(bool(SANITIZER), reason="it cannot start under a cap on address space")
+def test_a_source_that_the_host_cannot_hold(tmp_path):
+    (tmp_path / "k.mlir").write_bytes(b"//" + b" " * (150 << 20))
+    (tmp_path / "k.o").write_text("old")
+
+    def tight():
+        resource.setrlimit(resource.RLIMIT_AS, (450 << 20, 450 << 20))
+
+    command = [BIN / "foothill", "compile", "k.mlir", "-o", "k.o"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=tight)
+    assert done.returncode == 2 and "too little memory" in done.stderr
+    assert (tmp_path / "k.o").read_text() == "old"
 
 
 def test_a_stream_that_never_ends(tmp_path):

@@ -23,12 +23,52 @@ def save(foothill, data):
         "\ufeff" + ADD,
         ADD.replace("\n", "\r\n"),
         "starting\n" + BANNER + ADD.replace("addf", "subf") + BANNER + ADD + "1 warning.\n",
+        "\033[32m[INFO]\033[0m\n\033[1m" + BANNER + ADD.replace("%y", "\033[1;34m%y\033[m\033[K"),
+        "".join(f"2026-01-31T12:00:00.1234567Z {line}\n" for line in (BANNER + ADD).split("\n")),
+        f"# Bug\n\nIt's this:\n\n```mlir\n{ADD}```\n\n```sh\nfoothill run k.mlir\n```\n",
+        f"```\n{ADD}```",
     ],
-    ids=["byte order mark", "crlf", "log of dumps"],
+    ids=["byte order mark", "crlf", "log", "colours", "timestamps", "bug report", "fences"],
 )
 def test_text_from_elsewhere_runs(foothill, text):
     outcome = foothill.run(save(foothill, text.encode()), args=[3]).assert_clean()
     assert (outcome.arrays["result0"] == 6).all()
+
+
+def test_a_log_of_two_kernels_says_which_is_read(foothill):
+    log = BANNER + ADD + "a message\n" + BANNER.replace("CSE", "DCE")
+    log += ADD.replace("twice", "square").replace("addf", "mulf")
+    last = foothill.run(log, args=[3]).assert_clean()
+    assert (last.arrays["result0"] == 9).all()
+    assert "earlier ones have twice, which --entry can name" in last.stderr
+    first = foothill.run(log, "--entry", "twice", args=[3]).assert_clean()
+    assert (first.arrays["result0"] == 6).all() and not first.stderr
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [lambda line: line, lambda line: f"2026-01-31T12:00:00Z \033[1m{line}"],
+    ids=["utf-16", "from a log"],
+)
+def test_findings_name_and_quote_what_was_read(foothill, examples, encode):
+    lines = (examples / "race.mlir").read_text().splitlines(keepends=True)
+    text = "".join(map(encode, lines))
+    outcome = foothill.check(save(foothill, text.encode("utf-8" if "\033" in text else "utf-16")))
+    assert "race on UB buffer %output" in outcome.stderr
+    assert "13 |   hivm.hir.store ins(%output" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("count", "value"), [(20_000, "tuple<!t{0}>"), (60, "tuple<!t{0},\n !t{0}>")]
+)
+def test_aliases_that_stand_for_too_much_are_refused(foothill, count, value):
+    def aliases(count):
+        return "!t0 = i32\n" + "".join(f"!t{i + 1} = {value.format(i)}\n" for i in range(count))
+
+    outcome = foothill.run(aliases(count) + f"func.func @f(%a: !t{count}) {{ return }}")
+    assert outcome.status == 2 and "spelt out, this alias" in outcome.stderr
+    many_uses = "func.func private @g(" + ", ".join(["!t10"] * 100) + ")\n"
+    foothill.run(aliases(10) + many_uses + ADD).assert_clean()
 
 
 def test_bytecode_runs_and_damaged_bytecode_is_refused(foothill):
@@ -58,13 +98,13 @@ def test_a_failed_pass_driver_leaves_its_output_alone(foothill):
     assert output.read_bytes() == b"precious"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 def test_chinese_comments_and_paths(foothill, encoding):
     folder = foothill.folder / "我的 算子"
     folder.mkdir()
     (folder / "两倍.mlir").write_bytes(f"// 两倍\r\n{ADD}".encode(encoding))
-    (folder / "基础.toml").write_bytes('\ufeffbase = "ascend910b3" # 芯片\r\n'.encode())
-    (folder / "芯片.toml").write_bytes('base = "基础.toml"\r\n'.encode())
+    (folder / "基础.toml").write_bytes('base = "ascend910b3" # 芯片\r\n'.encode(encoding))
+    (folder / "芯片.toml").write_bytes('base = "基础.toml"\r\n'.encode(encoding))
     np.save(folder / "输入.npy", np.arange(8, dtype=np.float32))
     flags = ["--target", folder / "芯片.toml", "--html", folder / "报告.html"]
     outcome = foothill.run(folder / "两倍.mlir", *flags, args=[folder / "输入.npy"]).assert_clean()
@@ -75,12 +115,14 @@ def test_chinese_comments_and_paths(foothill, encoding):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (ADD.encode("utf-16"), "input.mlir: error: it is saved as UTF-16"),
+        (ADD.encode("utf-16")[:-1], "input.mlir: error: it starts as UTF-16"),
+        (b"\x93NUMPY\x01\x00", "input.mlir: error: this is an array, not a kernel"),
+        (b"\x7fELF\x02\x01\x01\x00", "input.mlir: error: this is not MLIR text"),
         (gzip.compress(ADD.encode()), "input.mlir: error: this file is compressed"),
         (ADD.replace(":", "：", 1).encode(), "input.mlir:1:20: error: only strings and comments"),
         (ADD.replace("  ", "\u00a0").encode(), "input.mlir:2:1: error: only strings and comments"),
     ],
-    ids=["utf-16", "gzip", "full-width colon", "no-break space"],
+    ids=["cut utf-16", "npy", "binary", "gzip", "full-width colon", "no-break space"],
 )
 def test_text_that_cannot_be_read_is_refused_with_the_cause(foothill, data, message):
     outcome = foothill.run(save(foothill, data))

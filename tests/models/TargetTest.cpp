@@ -80,6 +80,8 @@ TEST(Target, AFileOverridesItsBase) {
 TEST(Target, MistakesAreLocatedAndExplained) {
   EXPECT_THAT(errorOf("Acsend910B3"), HasSubstr("did you mean 'Ascend910B3'?"));
   EXPECT_THAT(errorOf("910B2"), HasSubstr("did you mean 'Ascend910B2'?"));
+  EXPECT_THAT(errorOf("Ascend950"), HasSubstr("such as Ascend950"));
+  EXPECT_THAT(errorOfOverride("bse = 1"), HasSubstr("did you mean 'base'?"));
   EXPECT_THAT(errorOf("absent.toml"), HasSubstr("cannot read"));
   EXPECT_THAT(errorOfOverride("clock_mzh = 1"),
               HasSubstr(":2:13: error: unknown key 'clock_mzh'; did you mean 'clock_mhz'?"));

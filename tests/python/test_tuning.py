@@ -164,6 +164,13 @@ def test_a_grid_of_shapes_and_targets(tmp_path):
         assert point.compile().run(x, x.copy()).report.time_us == point.winner.time_us
 
 
+def test_a_graph_is_tuned_and_compiled_for_each_number_of_blocks():
+    x = random(700, 900)
+    for point in foothill.sweep(SMALL, {"blocks": [1, 4]}, max_trials=3):
+        report = point.compile().run(x, x.copy()).report
+        assert (report.blocks, report.time_us) == (point.values["blocks"], point.winner.time_us)
+
+
 def test_a_function_as_the_source_and_arrays_as_arguments():
     def source(N):
         return SCALE.replace("@M@", "?").replace("@N@", str(N))

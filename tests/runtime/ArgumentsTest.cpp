@@ -87,6 +87,21 @@ TEST(Arguments, AreRefusedIfTheHostCannotHoldThem) {
   EXPECT_NO_THROW(bindArguments(program, {}, {.fillRandom = false, .hostBytes = 1 << 20}));
 }
 
+TEST(Arguments, LeaveRoomForWhatTheProgramAllocates) {
+  Program allocating = program;
+  allocating.routines = {
+      {.registers = {8 << 20}, .code = {{.opcode = Opcode::Allocate, .inputs = {{}}}}}};
+  EXPECT_THAT([&] { bindArguments(allocating, {}, {.hostBytes = 10 << 20}); },
+              ThrowsMessage<InputError>(HasSubstr("take 12 MiB")));
+}
+
+TEST(Arguments, TakeBuffersThatWereMadeAheadOnlyIfTheyFit) {
+  const Tensor fitting = Tensor::zeros(DType::F16, {32, 8}), other = Tensor::zeros(DType::F16, {8});
+  BoundArguments bound = bindArguments(program, {}, {.ready = {{0, fitting}, {1, other}}});
+  EXPECT_EQ(bound.values[0].data(), fitting.data());
+  EXPECT_TRUE(sameBytes(bound.values[1], bind(1, "random")));
+}
+
 TEST(Random, DependsOnSeedAndStreamButNotOnTheHost) {
   auto filled = [](uint64_t seed, uint64_t stream, unsigned threads) {
     Tensor tensor = Tensor::zeros(DType::BF16, {3'200'001});

@@ -176,9 +176,7 @@ LogicalResult writeProgram(ModuleOp module, const Target &target, const VendorFl
 
 int compile(const VendorFlags &flags) {
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(
-                                 readInput(flags.input, largestSource), inputName(flags.input)),
-                             {});
+  sources.AddNewSourceBuffer(bufferOfSource(readSource(flags.input), inputName(flags.input)), {});
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -188,7 +186,7 @@ int compile(const VendorFlags &flags) {
   if (!flags.target.empty())
     setTarget(&context, loadTarget(flags.target));
 
-  OwningOpRef<ModuleOp> module = readModule(sources, &context);
+  OwningOpRef<ModuleOp> module = readModule(sources, &context, flags.entry);
   if (!module || failed(selectEntry(*module, flags.entry)) || !findTarget(*module))
     return 2;
   Target target = targetOf(*module);

@@ -171,8 +171,7 @@ int run(ArrayRef<char *> given) {
       cl::getRegisteredOptions()["verify-each"]->getNumOccurrences() != 0)
     job.verifyEach = options.verifierSettings();
 
-  auto input = llvm::MemoryBuffer::getMemBufferCopy(readInput(inputPath, largestSource),
-                                                    inputName(inputPath));
+  auto input = bufferOfSource(readSource(inputPath), inputName(inputPath));
   std::string result;
   llvm::raw_string_ostream stream(result);
   auto processChunk = [&](std::unique_ptr<llvm::MemoryBuffer> chunk, raw_ostream &output) {

@@ -25,6 +25,8 @@ using llvm::formatv;
 
 /// A clock that is measured this near the target's is taken to be the same.
 constexpr double clockTolerance = 0.01;
+/// No chip differs from its model by this factor, and units differ by far more.
+constexpr double leastWrongUnit = 100;
 
 std::string digits(double value, int count) {
   return (std::ostringstream() << std::setprecision(count) << value).str();
@@ -77,8 +79,11 @@ std::vector<fit::Range> rangesOf(const Target &target, const std::vector<std::st
         range = {};
         isKnown = true;
       }
-    if (!isKnown)
-      throw InputError("--hold: no cost has the key '" + name + "'" + didYouMean(name, keys));
+    if (isKnown)
+      continue;
+    for (const fit::Parameter &parameter : fit::parameters())
+      keys.emplace_back(parameter.key.substr(0, parameter.key.find('.')));
+    throw InputError("--hold: no cost has the key '" + name + "'" + didYouMean(name, keys));
   }
   return ranges;
 }
@@ -116,7 +121,10 @@ public:
     return paths;
   }
 
-  void fit() { result = fit::calibrate(experiments, ranges); }
+  void fit() {
+    requireLikelyUnit();
+    result = fit::calibrate(experiments, ranges);
+  }
 
   void report(std::ostream &out) const {
     uint64_t simulations = 0;
@@ -168,6 +176,20 @@ private:
                 << measurement.location.str() << ": note: for the measurement here\n";
       throw Diagnosed{};
     }
+  }
+
+  void requireLikelyUnit() const {
+    std::vector<double> ratios;
+    ratios.reserve(experiments.size());
+    for (const fit::Experiment &experiment : experiments)
+      ratios.push_back(experiment.measured[0] /
+                       experiment.simulate(fit::Slowdowns(ranges.size()))[0]);
+    const double ratio = fit::median(ratios), factor = std::max(ratio, 1 / ratio);
+    if (factor > leastWrongUnit)
+      throw InputError(concat("the measured times are about ", std::lround(factor), " times ",
+                              ratio > 1 ? "longer" : "shorter",
+                              " than the simulated ones; check the unit in the column's name"),
+                       {kernels.front().measurement.location.file});
   }
 
   std::string fitted(size_t i) const {
@@ -232,6 +254,8 @@ ExitStatus calibrateCommand(const Options &options) {
   fit::Measurements measurements = fit::readMeasurements(own.measurements, target.vectorCores);
   if (measurements.kernels.empty())
     throw InputError("no row has a kernel's time", {llvm::join(own.measurements, ", ")});
+  for (const std::string &warning : measurements.warnings)
+    std::cerr << warning << '\n';
   if (measurements.rowsWithoutTime != 0)
     std::cerr << "note: left out " << counted(measurements.rowsWithoutTime, "row")
               << " with no time\n";

@@ -18,7 +18,7 @@ constexpr double roundingPercent = 1e-9;
 
 Report readReport(const std::string &path, bool needsTime) {
   const std::string name = inputName(path);
-  Report report = readJson(readInput(path, largestReport), name);
+  Report report = readJson(readText(path, largestReport), name);
   if (needsTime && !report.timing)
     throw InputError("--max-slowdown needs a time, and this run had --no-timing", {name});
   return report;

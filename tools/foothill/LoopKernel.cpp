@@ -1,5 +1,6 @@
 #include "tools/foothill/LoopKernel.h"
 
+#include "compiler/Support/Halves.h"
 #include "simulator/report/Text.h"
 
 #include <algorithm>
@@ -80,16 +81,13 @@ std::string LoopKernel::text(const std::string &name, bool isHalf) const {
   std::string text;
   if (!isHalf || isCube)
     text = concat("!buffer = ", memref(concat(elements, "xf16"), "gm"), "\n");
-  text +=
-      concat("func.func @", name,
-             !isHalf  ? ""
-             : isCube ? "_mix_aic"
-                      : "_mix_aiv",
-             "(", isHalf ? "%ffts: i64 {hacc.arg_type = #hacc.arg_type<ffts_base_address>}, " : "",
-             "%buffer: !buffer)\n    attributes {hacc.entry, hacc.function_kind = ",
-             "#hacc.function_kind<DEVICE>,\n                hivm.func_core_type = ",
-             "#hivm.func_core_type<", isCube ? "AIC" : "AIV", ">",
-             isHalf ? ", hivm.part_of_mix} {\n  hivm.hir.set_ffts_base_addr %ffts\n" : "} {\n");
+  text += concat("func.func @",
+                 isHalf ? halfName(name, isCube ? CoreKind::Cube : CoreKind::Vector) : name, "(",
+                 isHalf ? "%ffts: i64 {hacc.arg_type = #hacc.arg_type<ffts_base_address>}, " : "",
+                 "%buffer: !buffer)\n    attributes {hacc.entry, hacc.function_kind = ",
+                 "#hacc.function_kind<DEVICE>,\n                hivm.func_core_type = ",
+                 "#hivm.func_core_type<", isCube ? "AIC" : "AIV", ">",
+                 isHalf ? ", hivm.part_of_mix} {\n  hivm.hir.set_ffts_base_addr %ffts\n" : "} {\n");
   if (!body.empty())
     text += concat("  %zero = arith.constant 0 : index\n  %one = arith.constant 1 : index\n",
                    "  %trips = arith.constant ", trips, " : index\n",

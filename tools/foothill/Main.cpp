@@ -2,9 +2,11 @@
 #include "tools/compat/Compile.h"
 #include "tools/foothill-opt/Opt.h"
 #include "tools/foothill/Commands.h"
+#include "tools/foothill/OutOfMemory.h"
 #include "tools/foothill/Python.h"
 
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <iostream>
 
@@ -29,12 +31,17 @@ ExitStatus dispatch(const Options &options) {
     return diagnosed.status;
   } catch (const foothill::InputError &error) {
     std::cerr << error.what() << '\n';
-  } catch (const std::bad_alloc &) {
-    std::cerr << options.file << ": error: this host has too little memory for the run\n";
   } catch (const std::system_error &error) {
     std::cerr << "error: " << error.what() << '\n';
   }
   return BadInput;
+}
+
+bool flushOutput() {
+  if ((std::fflush(stdout) == 0 && !std::ferror(stdout)) || errno == EPIPE)
+    return true;
+  std::cerr << "standard output: error: cannot write it\n";
+  return false;
 }
 
 } // namespace
@@ -45,6 +52,7 @@ int main(int argc, char **argv) {
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);
   foothill::tuneHeap();
+  exitWhenOutOfMemory();
   // All the tools are this one program, as each copy of MLIR would take 100 MB.
   std::filesystem::path name = std::filesystem::path(argc > 0 ? argv[0] : "").filename();
   if (name == "foothill-opt" || name == "bishengir-opt")
@@ -53,5 +61,6 @@ int main(int argc, char **argv) {
     return vendorCompileMain(argc, argv);
   std::variant<Options, ExitStatus> parsed = parseCommandLine(argc, argv);
   const auto *options = std::get_if<Options>(&parsed);
-  return options ? dispatch(*options) : std::get<ExitStatus>(parsed);
+  const ExitStatus status = options ? dispatch(*options) : std::get<ExitStatus>(parsed);
+  return status == BadInput || flushOutput() ? status : BadInput;
 }

@@ -1,5 +1,6 @@
 #include "tools/foothill/MeasuredKernel.h"
 
+#include "compiler/Support/Halves.h"
 #include "models/fit/Parameters.h"
 #include "runtime/HostMemory.h"
 #include "simulator/report/Text.h"
@@ -21,8 +22,7 @@ constexpr double leastPipeShare = 0.2;
 std::optional<fs::path> findKernel(const fit::Measurement &measurement, const std::string &folder) {
   fs::path place =
       folder.empty() ? fs::path(measurement.location.file).parent_path() : fs::path(folder);
-  llvm::StringRef name = measurement.kernel;
-  (void)(name.consume_back("_mix_aic") || name.consume_back("_mix_aiv"));
+  llvm::StringRef name = kernelName(measurement.kernel);
   for (const std::string &file :
        {measurement.kernel + ".mlir", name.str() + ".mlir", name.str() + ".o", measurement.kernel})
     if (std::error_code ignored;

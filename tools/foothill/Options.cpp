@@ -1,5 +1,7 @@
 #include "tools/foothill/Options.h"
 
+#include "models/Suggest.h"
+
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
@@ -93,7 +95,9 @@ struct Adder {
     auto take = [=, &value, &words](const std::string &given) {
       size_t index = std::ranges::find(words, given) - words;
       if (index == size)
-        throw CLI::ValidationError(name, "'" + given + "' is not one of " + kind);
+        throw CLI::ValidationError(name,
+                                   "'" + given + "' is not one of " + kind +
+                                       didYouMean(given, {std::begin(words), std::end(words)}));
       value = static_cast<T>(index);
     };
     return parsed(name, kind, take, help);
@@ -141,6 +145,15 @@ void addCompilerOptions(Adder add, Options &options) {
       "Say what was fused, and why the tiles and loops were chosen");
 }
 
+CLI::Option *addBlocksOption(Adder add, Options &options) {
+  return add.parsed(
+      "--blocks", "N",
+      [&](const std::string &given) {
+        options.grid = {static_cast<int64_t>(parseCount("--blocks", given, 1, mostBlocks)), 1, 1};
+      },
+      "For a graph, the most that it may use. Default: the compiler's choice");
+}
+
 void addLaunchOptions(Adder add, Options &options) {
   add.repeated("--arg", "I=VALUE", options.arguments,
                "x.npy, a number, random[:4x8] or zeros[:4x8]. Default: random");
@@ -148,12 +161,7 @@ void addLaunchOptions(Adder add, Options &options) {
                "Run once for each value of a scalar, or extent of a buffer");
   add.count("--seed", options.simulation.seed, 0, ~uint64_t{0},
             "For random arguments and schedules. Default: 0");
-  CLI::Option *blocks = add.parsed(
-      "--blocks", "N",
-      [&](const std::string &given) {
-        options.grid = {static_cast<int64_t>(parseCount("--blocks", given, 1, mostBlocks)), 1, 1};
-      },
-      "Default: the compiler's choice");
+  CLI::Option *blocks = addBlocksOption(add, options);
   add.parsed(
          "--grid", "X,Y,Z", [&](const std::string &given) { options.grid = parseGrid(given); },
          "The blocks, for a kernel with program ids")
@@ -228,6 +236,34 @@ void requireCalibrationInput(const Options &options) {
     throw CLI::ValidationError("calibrate", "say which chip was measured with --target");
 }
 
+std::vector<std::string> optionsOf(const CLI::App &app) {
+  std::vector<std::string> names;
+  for (const CLI::Option *option : app.get_options())
+    for (const std::string &name : option->get_lnames())
+      names.push_back("--" + name);
+  return names;
+}
+
+/// What is wrong with the first word that the parser had no use for.
+std::string describeExtraWord(const CLI::App &app, const std::string &word) {
+  const std::vector<const CLI::App *> commands = app.get_subcommands({});
+  const std::vector<CLI::App *> chosen = app.get_subcommands();
+  if (!word.starts_with('-') && chosen.empty()) {
+    std::vector<std::string> names;
+    std::ranges::transform(commands, std::back_inserter(names), &CLI::App::get_name);
+    return "there is no command '" + word + "'" + didYouMean(word, names);
+  }
+  if (!word.starts_with('-'))
+    return "'" + word + "' was not expected";
+  const CLI::App &own = chosen.empty() ? app : *chosen.front();
+  const std::string name = word.substr(0, word.find('='));
+  const std::string problem = "`" + own.get_name() + "` has no option " + name;
+  for (const CLI::App *other : commands)
+    if (other != &own && std::ranges::count(optionsOf(*other), name) != 0)
+      return problem + "; `" + other->get_name() + "` has";
+  return problem + didYouMean(name, optionsOf(own));
+}
+
 } // namespace
 
 std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
@@ -260,6 +296,7 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
       command("compile", Command::Compile, "Write a Program, or the IR on the way to it");
   addSourceOptions(compile, options);
   addCompilerOptions(compile, options);
+  addBlocksOption(compile, options);
   compile.text("-o,--output", "OUT", options.output, "Default for text: standard output");
   compile
       .flag(
@@ -311,7 +348,9 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
     app.exit(request);
     return Fine;
   } catch (const CLI::ParseError &error) {
-    std::cerr << "error: " << error.what() << "\nRun with --help for the options.\n";
+    const std::vector<std::string> extra = app.remaining(/*recurse=*/true);
+    std::cerr << "error: " << (extra.empty() ? error.what() : describeExtraWord(app, extra.front()))
+              << "\nRun with --help for the options.\n";
     return BadInput;
   }
   options.simulation.warnRedundantSync = options.command == Command::Check;

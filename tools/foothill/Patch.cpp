@@ -71,7 +71,7 @@ std::optional<std::string> Patch::apply(StringRef source) {
     llvm::raw_string_ostream out(before[line]);
     out << indentOf(text[lineOf[peer]]);
     op->print(out, OpPrintingFlags().useLocalScope().assumeVerified());
-    out << '\n';
+    out << (text.front().ends_with('\r') ? "\r\n" : "\n");
   }
 
   std::string result;

@@ -4,6 +4,7 @@
 
 #include <iostream>
 #include <unistd.h>
+#include <utility>
 
 namespace foothill::cli {
 namespace {
@@ -23,6 +24,11 @@ Progress::~Progress() {
 
 void Progress::update(uint64_t instructions, uint64_t blocksDone, uint64_t blocks) {
   Clock::time_point now = Clock::now();
+  if (now - start > 30s && !std::exchange(hasAdvised, true))
+    std::cerr << (shown ? eraseLine : "")
+              << concat(
+                     "note: still simulating after ", counted(instructions, "instruction"),
+                     "; if a loop may be endless, --max-instructions N stops it and says where\n");
   if (now < nextUpdate)
     return;
   nextUpdate = now + 200ms;

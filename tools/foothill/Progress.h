@@ -6,7 +6,7 @@
 namespace foothill::cli {
 
 /// One line on a terminal's standard error, which appears once a run has taken a while and is
-/// erased when it ends.
+/// erased when it ends. A long run also says, once, how to stop an endless loop.
 class Progress {
 public:
   Progress();
@@ -21,6 +21,7 @@ private:
   Clock::time_point start = Clock::now();
   Clock::time_point nextUpdate;
   bool shown = false;
+  bool hasAdvised = false;
 };
 
 } // namespace foothill::cli

@@ -32,7 +32,8 @@ void writeArrays(OutputFiles &files, const std::filesystem::path &folder, const 
 }
 
 /// Writes the repaired kernel, runs it as the first was run, and says how that went.
-void writeFix(Runner &runner, const ArgumentSpecs &specs, std::ostream &file, std::ostream &out) {
+void writeFix(Runner &runner, const ArgumentSpecs &specs, bool hadErrors, std::ostream &file,
+              std::ostream &out) {
   auto [text, repairs] =
       runner.source.repair([&](const Program &variant) { return runner.check(variant, specs); });
   file << text;
@@ -45,6 +46,8 @@ void writeFix(Runner &runner, const ArgumentSpecs &specs, std::ostream &file, st
     if (finding.severity == Severity::Error)
       kinds.insert(nameOf(finding.kind));
   out << "fix: added " << counted(repairs.added, "op");
+  if (repairs.added != 0 && !hadErrors && report.checked)
+    out << " for paths that this run did not take";
   if (repairs.removed != 0)
     out << ", removed " << repairs.removed << " of misused flags";
   if (!kinds.empty())
@@ -95,7 +98,7 @@ ExitStatus runCommand(const Options &options) {
     writeSarif(*sarif, report.findings);
   profiles.write(report);
   if (fix)
-    writeFix(runner, specs, *fix, out);
+    writeFix(runner, specs, report.hasErrors(), *fix, out);
   files.commit();
   return hasFailed(report) ? FoundError : Fine;
 }

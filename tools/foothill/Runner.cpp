@@ -62,6 +62,7 @@ Outcome Runner::run(const ArgumentSpecs &specs, const std::vector<TimingObserver
                               needsValues ? hostBytes : UINT64_MAX);
   }
   Report &report = outcome.launched.report;
+  llvm::append_range(report.remarks, source.remarks);
   blameDefaultSizes(bound, report);
   if (options.verify && isSafeToEvaluate(report))
     report.verification = verify(before, outcome);

@@ -3,6 +3,7 @@
 #include "compiler/Conversion/TritonToLinalg/Passes.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Emit/Emit.h"
 #include "compiler/Pipelines/Compile.h"
 #include "compiler/Pipelines/Export.h"
@@ -10,6 +11,7 @@
 #include "compiler/Pipelines/Registration.h"
 #include "compiler/Transforms/Sync/RepairCores.h"
 #include "models/InputFile.h"
+#include "models/Suggest.h"
 #include "simulator/program/ProgramFile.h"
 #include "simulator/program/Verify.h"
 #include "tools/foothill-opt/VerifyEach.h"
@@ -33,7 +35,7 @@ Tuning tuningOf(const Options &options) {
   constexpr uint64_t largestTuning = 16 * mebibyte;
   Tuning tuning{.buffers = options.multiBuffer ? 2U : 1U};
   if (!options.tuning.empty())
-    tuning = parseTuning(readInput(options.tuning, largestTuning), inputName(options.tuning));
+    tuning = parseTuning(readText(options.tuning, largestTuning), inputName(options.tuning));
   tuning.cvPipelining = tuning.cvPipelining.value_or(options.cvPipelining);
   tuning.vfFusion = tuning.vfFusion.value_or(options.vf.fusion);
   tuning.vfUnroll = tuning.vfUnroll.value_or(options.vf.unroll);
@@ -46,16 +48,25 @@ std::string textOf(mlir::ModuleOp module) {
   return text;
 }
 
+int64_t countFlagsAndBarriers(mlir::ModuleOp module) {
+  int64_t count = 0;
+  module.walk([&](mlir::Operation *op) {
+    count +=
+        llvm::isa<mlir::hivm::SetFlagOp, mlir::hivm::WaitFlagOp, mlir::hivm::PipeBarrierOp>(op);
+  });
+  return count;
+}
+
 } // namespace
 
 Source::Source(const Options &options, std::optional<std::string_view> text) : options(options) {
   const std::string name = inputName(options.file);
-  std::string bytes = text ? std::string(*text) : readInput(options.file, largestSource);
+  std::string bytes = text ? std::string(*text) : readSource(options.file);
   if (isProgramFile(bytes)) {
     loadProgram(bytes, name);
     return;
   }
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(bytes, name), {});
+  sources.AddNewSourceBuffer(bufferOfSource(std::move(bytes), name), {});
   loadModule();
 }
 
@@ -71,6 +82,9 @@ void Source::loadProgram(std::string_view bytes, const std::string &name) {
   if (!options.entry.empty() && options.entry != stored->name)
     throw InputError("this Program has only the entry '" + stored->name + "'", {name});
   chip = loadTarget(options.target.empty() ? stored->target : options.target);
+  if (!options.target.empty() && chip.name != stored->target && !stored->target.starts_with('/') &&
+      equalsIgnoringCase(chip.name, options.target))
+    remarks.push_back("this Program was compiled for " + stored->target);
 }
 
 void Source::loadModule() {
@@ -82,7 +96,7 @@ void Source::loadModule() {
   if (!options.target.empty())
     setTarget(&*context, loadTarget(options.target));
 
-  module = readModule(sources, &*context);
+  module = readModule(sources, &*context, options.entry);
   require(module && succeeded(lowerTriton(*module)) &&
           succeeded(selectEntry(*module, options.entry)));
   const Target *found = findTarget(*module);
@@ -99,6 +113,10 @@ void Source::loadModule() {
 }
 
 void Source::lower() {
+  if (options.command == Command::Compile && options.grid[0] != 0)
+    for (auto function : module->getOps<mlir::func::FuncOp>())
+      if (mlir::hacc::isEntry(function))
+        mlir::hacc::setBlockDim(function, options.grid[0]);
   if (options.command == Command::Check || options.asWritten)
     return require(succeeded(prepareAsWritten(*module, chip)));
   // The account must not mix with IR or a report on standard output.
@@ -115,6 +133,7 @@ void Source::lower() {
   settings.cvPipelining = *wanted.cvPipelining;
   settings.vf = {*wanted.vfFusion, *wanted.vfUnroll, options.vf.errorBound};
   settings.choices = &choices;
+  settings.mostBlocks = options.grid[0] * options.grid[1] * options.grid[2];
   llvm::raw_string_ostream explanation(account);
   if (options.explain || !options.html.empty())
     settings.explain = &explanation;
@@ -124,6 +143,7 @@ void Source::lower() {
                                                      options.simulation.seed});
     settings.instrument = [&](mlir::PassManager &passes) { verifier->watch(passes); };
   }
+  const int64_t written = countFlagsAndBarriers(*module);
   mlir::LogicalResult lowered = lowerModule(*module, chip, settings);
   if (options.explain) {
     (outputIsTaken ? llvm::errs() : llvm::outs()) << account;
@@ -133,6 +153,9 @@ void Source::lower() {
   if (verifier && verifier->hasBlamed())
     throw Diagnosed{FoundError};
   require(succeeded(lowered));
+  if (written != 0 && countFlagsAndBarriers(*module) != written)
+    remarks.emplace_back(
+        "the compiler changed its synchronisation; `foothill check` runs it as written");
   if (settings.until == Stage::HIVM)
     recordChoices(wanted, std::move(choices.made));
 }
@@ -183,7 +206,7 @@ bool Source::readsAsModule(const std::string &text) {
   mlir::ScopedDiagnosticHandler silence(&*context, [](mlir::Diagnostic &) {});
   llvm::SourceMgr buffers;
   buffers.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
-  mlir::OwningOpRef<mlir::ModuleOp> read = readModule(buffers, &*context);
+  mlir::OwningOpRef<mlir::ModuleOp> read = readModule(buffers, &*context, options.entry);
   return read && succeeded(selectEntry(*read, options.entry)) &&
          succeeded(prepareAsWritten(*read, chip)) && textOf(*read) == textOf(*module);
 }

@@ -42,6 +42,8 @@ public:
   /// Evaluates the IR as it was read.
   Verification verify(SimulatedRun run);
 
+  std::vector<std::string> remarks; ///< For the report of each run.
+
 private:
   void loadProgram(std::string_view bytes, const std::string &name);
   void loadModule();

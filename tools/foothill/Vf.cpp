@@ -20,7 +20,7 @@ ExitStatus vfCommand(const Options &options) {
   std::ostream *report = options.report.empty() ? nullptr : &files.open(options.report);
   std::ostream &terminal = files.usesStandardOutput() ? std::cerr : std::cout;
   auto results = nlohmann::ordered_json::array();
-  for (const vf::Case &each : vf::readListing(parameters, readInput(options.file, largestListing),
+  for (const vf::Case &each : vf::readListing(parameters, readText(options.file, largestListing),
                                               inputName(options.file))) {
     try {
       uint64_t cycles = vf::countCycles(parameters, each.function, {each.launches});

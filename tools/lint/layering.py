@@ -17,13 +17,8 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     "python/": ("models/", "simulator/", "runtime/"),
     "compiler/": ("models/", "compiler/", *MLIR),
     "compiler/Cost/": ("models/", "compiler/", "simulator/", *MLIR),
-    "compiler/Emit/": (
-        "models/",
-        "compiler/",
-        "simulator/program/",
-        "simulator/functional/",
-        *MLIR,
-    ),
+    "compiler/Emit/": ("models/", "compiler/", "simulator/program/", *MLIR),
+    "compiler/Support/": ("models/", "compiler/Dialect/", "compiler/Support/", *MLIR),
 }
 
 

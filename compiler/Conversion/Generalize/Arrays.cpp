@@ -1,6 +1,7 @@
 #include "compiler/Conversion/Generalize/Arrays.h"
 
 #include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -27,11 +28,6 @@ Value asIndex(Builder &b, OpFoldResult extent) {
 int64_t rankOf(Value value) {
   auto type = dyn_cast<ShapedType>(value.getType());
   return type ? type.getRank() : 0;
-}
-
-Type signlessOf(Type type) {
-  auto integer = dyn_cast<IntegerType>(type);
-  return integer ? IntegerType::get(type.getContext(), integer.getWidth()) : type;
 }
 
 Extents extentsOf(Builder &b, Value array) {

@@ -18,7 +18,6 @@ using Body = llvm::function_ref<Values(mlir::ValueRange)>;
 mlir::Value constant(Builder &b, mlir::Type type, double value);
 mlir::Value asIndex(Builder &b, mlir::OpFoldResult extent);
 int64_t rankOf(mlir::Value value);
-mlir::Type signlessOf(mlir::Type type);
 
 Extents extentsOf(Builder &b, mlir::Value array);
 /// `formula` of the symbols s0, s1, ..., folded where they are constant.

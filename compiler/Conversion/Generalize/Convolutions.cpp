@@ -2,6 +2,7 @@
 #include "compiler/Conversion/Generalize/Rewrites.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/RareOps.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,6 +1,7 @@
 #include "compiler/Conversion/Generalize/Scalars.h"
 
 #include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,8 +1,9 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Conversion/HFusionToHIVM/Conversions.h"
 #include "compiler/Conversion/HFusionToHIVM/ScalarFunction.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -50,13 +51,13 @@ hivm::VBrcOp fillJustBefore(Operation *user, Value buffer) {
       buffer = buffer.getDefiningOp()->getOperand(0);
     return buffer.getDefiningOp<hivm::VBrcOp>();
   }
-  Value root = underlyingBuffer(buffer);
+  Value root = stripViews(buffer);
   if (!root.getDefiningOp<memref::AllocOp>())
     return nullptr;
   auto mayAlias = [&](Value operand) {
     if (!isa<MemRefType>(operand.getType()) || hivm::spaceOf(operand.getType()) != Space::UB)
       return false;
-    Value other = underlyingBuffer(operand);
+    Value other = stripViews(operand);
     return other == root || !other.getDefiningOp<memref::AllocOp>();
   };
   for (Operation *op = user->getPrevNode(); op && op->getNumRegions() == 0; op = op->getPrevNode())

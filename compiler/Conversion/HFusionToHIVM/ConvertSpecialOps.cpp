@@ -1,7 +1,7 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Conversion/HFusionToHIVM/Conversions.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Shaped.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

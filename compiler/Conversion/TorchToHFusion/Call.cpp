@@ -1,5 +1,6 @@
 #include "compiler/Conversion/TorchToHFusion/Call.h"
 #include "compiler/Dialect/Torch/Torch.h"
+#include "compiler/Support/IR.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -32,7 +33,7 @@ Type aten::builtinType(Type type) {
   if (!dtype)
     return type;
   auto value = dyn_cast<torch::ValueTensorType>(type);
-  return value ? value.getTensor().clone(signless(dtype)) : signless(dtype);
+  return value ? value.getTensor().clone(signlessOf(dtype)) : signlessOf(dtype);
 }
 
 void Rules::add(StringRef names, StringRef signature, const Lowering &lowering, unsigned results) {

@@ -1,6 +1,7 @@
 // Constants, new tensors, and arithmetic on extents.
 
 #include "compiler/Conversion/TorchToHFusion/Call.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -26,12 +27,13 @@ static Tensor literal(Call &call) {
   if (!elements || !elements.getElementType().isIntOrFloat())
     return call.refuse("has no dense numbers as its value");
   Type dtype = elements.getElementType();
-  return {call.create<arith::ConstantOp>(elements.bitcast(signless(dtype))), dtype};
+  return {call.create<arith::ConstantOp>(elements.bitcast(foothill::signlessOf(dtype))), dtype};
 }
 
 static Tensor constantNumber(Call &call) {
   auto value = call.operation()->getAttrOfType<TypedAttr>("value");
-  if (!isa_and_nonnull<IntegerAttr, FloatAttr>(value) || value.getType() != signless(call.dtype()))
+  if (!isa_and_nonnull<IntegerAttr, FloatAttr>(value) ||
+      value.getType() != foothill::signlessOf(call.dtype()))
     return call.refuse("has a value of the wrong type");
   return {call.create<arith::ConstantOp>(value), call.dtype()};
 }

@@ -1,5 +1,7 @@
 #include "compiler/Conversion/TorchToHFusion/TensorBuilder.h"
 
+#include "compiler/Support/IR.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -11,11 +13,6 @@ using namespace foothill::aten;
 
 ArrayRef<int64_t> Tensor::shape() const {
   return isNumber() ? ArrayRef<int64_t>() : llvm::cast<TensorType>(value.getType()).getShape();
-}
-
-Type foothill::aten::signless(Type dtype) {
-  return dtype.isInteger() ? IntegerType::get(dtype.getContext(), dtype.getIntOrFloatBitWidth())
-                           : dtype;
 }
 
 Type foothill::aten::workingType(Type dtype) {
@@ -102,7 +99,7 @@ Sizes TensorBuilder::commonSizes(ArrayRef<Sizes> all) {
 Tensor TensorBuilder::number(double value, Type dtype) {
   TypedAttr constant = isa<FloatType>(dtype)
                            ? TypedAttr(getFloatAttr(dtype, value))
-                           : getIntegerAttr(signless(dtype), static_cast<int64_t>(value));
+                           : getIntegerAttr(signlessOf(dtype), static_cast<int64_t>(value));
   return {create<arith::ConstantOp>(constant), dtype};
 }
 
@@ -111,7 +108,7 @@ Tensor TensorBuilder::number(OpFoldResult size) {
 }
 
 Value TensorBuilder::empty(const Sizes &sizes, Type dtype) {
-  return create<tensor::EmptyOp>(sizes, signless(dtype));
+  return create<tensor::EmptyOp>(sizes, signlessOf(dtype));
 }
 
 template <typename Op>
@@ -127,8 +124,8 @@ Tensor TensorBuilder::elementwise(ArrayRef<Tensor> inputs, Type dtype,
 
 Tensor TensorBuilder::cast(const Tensor &x, Type dtype) {
   using namespace hfusion;
-  Type type = signless(dtype);
-  if (signless(x.dtype) == type)
+  Type type = signlessOf(dtype);
+  if (signlessOf(x.dtype) == type)
     return {x.value, dtype};
   if (x.isNumber()) {
     FloatAttr real;
@@ -197,7 +194,7 @@ Tensor TensorBuilder::broadcast(const Tensor &x, const Sizes &target) {
 Tensor TensorBuilder::withShape(const Tensor &x, ArrayRef<int64_t> shape) {
   if (x.shape() == shape)
     return x;
-  return {create<tensor::CastOp>(RankedTensorType::get(shape, signless(x.dtype)), x.value),
+  return {create<tensor::CastOp>(RankedTensorType::get(shape, signlessOf(x.dtype)), x.value),
           x.dtype};
 }
 
@@ -221,7 +218,7 @@ Tensor TensorBuilder::squeeze(const Tensor &x, ArrayRef<int64_t> axes) {
 
 Tensor TensorBuilder::expand(const Tensor &x, const Sizes &target,
                              ArrayRef<ReassociationIndices> groups) {
-  auto type = RankedTensorType::get(decomposeMixedValues(target).first, signless(x.dtype));
+  auto type = RankedTensorType::get(decomposeMixedValues(target).first, signlessOf(x.dtype));
   return {create<tensor::ExpandShapeOp>(type, x.value, groups, target), x.dtype};
 }
 
@@ -340,7 +337,8 @@ static arith::AtomicRMWKind kindOf(Fold fold, const Tensor &x) {
 }
 
 Tensor TensorBuilder::identity(Fold fold, const Tensor &like, const Sizes &target) {
-  Value start = arith::getIdentityValue(kindOf(fold, like), signless(like.dtype), *this, getLoc());
+  Value start =
+      arith::getIdentityValue(kindOf(fold, like), signlessOf(like.dtype), *this, getLoc());
   return broadcast({start, like.dtype}, target);
 }
 

@@ -25,7 +25,6 @@ struct Tensor {
   int64_t rank() const { return std::ssize(shape()); }
 };
 
-mlir::Type signless(mlir::Type dtype);
 /// The type in which PyTorch computes on this one: f32 for the narrow floats.
 mlir::Type workingType(mlir::Type dtype);
 /// PyTorch's `result_type`.

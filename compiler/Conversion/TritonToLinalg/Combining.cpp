@@ -1,6 +1,7 @@
 // Reductions and scans, which in Triton have any combiner and no initial value.
 #include "compiler/Conversion/TritonToLinalg/Lowering.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
+#include "models/Access.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -55,7 +56,6 @@ Values emptyLike(Builder &b, ValueRange tiles, const Extents &extents) {
 
 /// Combines the two halves of an axis on the vector unit, for as long as they start on a block.
 Values halve(Builder &b, Block &body, Values tiles, unsigned axis) {
-  constexpr int64_t blockBits = 256;
   while (true) {
     ArrayRef<int64_t> shape = tt::shapeOf(tiles[0].getType());
     int64_t half = shape[axis] / 2,

@@ -1,5 +1,6 @@
 #include "compiler/Conversion/TritonToLinalg/Passes.h"
 #include "compiler/Dialect/Triton/Triton.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -48,8 +49,7 @@ public:
   explicit Inliner(ModuleOp module) : symbols(module) {}
 
   LogicalResult inlineBelow(Operation *root, unsigned depth = 0) {
-    SmallVector<tt::CallOp> calls;
-    root->walk([&](tt::CallOp call) { calls.push_back(call); });
+    SmallVector<tt::CallOp> calls = opsIn<tt::CallOp>(root);
     return success(llvm::all_of(calls, [&](auto call) { return succeeded(expand(call, depth)); }));
   }
 

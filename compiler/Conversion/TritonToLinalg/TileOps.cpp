@@ -4,6 +4,7 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/Dialect.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -188,10 +189,8 @@ struct TritonToLinalg : impl::TritonToLinalgBase<TritonToLinalg> {
     if (failed(lowerAccesses()))
       return signalPassFailure();
     // The tiles of offsets and masks are mostly dead by now.
-    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-      if (isOpTriviallyDead(op))
-        op->erase();
-    });
+    for (Block &block : llvm::reverse(getOperation().getBody()))
+      eraseDeadOps(block);
     WalkResult walk = getOperation().walk([&](Operation *op) -> WalkResult {
       if (!isa<tt::TritonDialect>(op->getDialect()) || op->hasTrait<OpTrait::IsTerminator>())
         return success();

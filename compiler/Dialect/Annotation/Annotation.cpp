@@ -13,14 +13,6 @@
 using namespace mlir;
 using namespace mlir::annotation;
 
-Value MarkOp::lookupValue(StringRef key) {
-  if (ArrayAttr keys = getKeysAttr())
-    for (auto [name, value] : llvm::zip(keys.getAsValueRange<StringAttr>(), getValues()))
-      if (name == key)
-        return value;
-  return nullptr;
-}
-
 LogicalResult MarkOp::verify() {
   size_t keys = getKeysAttr() ? getKeysAttr().size() : 0;
   if (keys != 0 && keys != getValues().size())

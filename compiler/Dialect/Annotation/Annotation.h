@@ -9,3 +9,10 @@
 #include "compiler/Dialect/Annotation/Dialect.h.inc"
 #define GET_OP_CLASSES
 #include "compiler/Dialect/Annotation/Annotation.h.inc"
+
+namespace mlir::annotation {
+
+/// On the mark of a buffer with dynamic extents, the room that it is to have.
+inline constexpr StringLiteral bufferSizeAttrName = "buffer_size_in_byte";
+
+} // namespace mlir::annotation

@@ -24,6 +24,5 @@ def MarkOp : Op<Annotation_Dialect, "mark", [MemoryEffects<[MemWrite]>]> {
     `:` type($src)
   }];
   let builders = [OpBuilder<(ins "Value":$src), "$_state.addOperands(src);">];
-  let extraClassDeclaration = "Value lookupValue(StringRef key);";
   let hasVerifier = 1;
 }

@@ -39,7 +39,7 @@ std::optional<vf::LaneMap> sparse(vf::Register &reg, unsigned bits, int16_t rati
   return vf::LaneMap{Kind::Spread, ratio};
 }
 
-int16_t lanesOfBlock(DType type) { return 8 * emit::blockBytes / bitWidth(type); }
+int16_t lanesOfBlock(DType type) { return blockBits / bitWidth(type); }
 
 } // namespace
 

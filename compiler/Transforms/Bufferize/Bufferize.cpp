@@ -1,4 +1,5 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -79,7 +80,7 @@ Buffers carriedBuffers(func::FuncOp function) {
   function.walk([&](scf::YieldOp yield) {
     for (Value value : yield.getOperands())
       if (isa<MemRefType>(value.getType()))
-        buffers.insert(underlyingBuffer(value));
+        buffers.insert(stripViews(value));
   });
   return buffers;
 }
@@ -93,7 +94,7 @@ void carryInOneBuffer(LoopLikeOpInterface loop, const Buffers &carriedByHand) {
     auto type = dyn_cast<MemRefType>(first.getType());
     if (!type || !type.hasStaticShape())
       continue;
-    Value buffer = underlyingBuffer(next.get());
+    Value buffer = stripViews(next.get());
     Operation *maker = buffer.getDefiningOp();
     if (!maker || !loop->isProperAncestor(maker) || carriedByHand.contains(buffer))
       continue;
@@ -118,9 +119,9 @@ bool isIndependentOf(memref::CopyOp copy, Operation *op) {
   return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
     if (!isa<MemRefType>(operand.get().getType()))
       return true;
-    Value buffer = underlyingBuffer(operand.get());
+    Value buffer = stripViews(operand.get());
     if (buffer.getDefiningOp<memref::AllocOp>())
-      return buffer != underlyingBuffer(copy.getTarget());
+      return buffer != stripViews(copy.getTarget());
     return isArgument(buffer) && !hasEffect<MemoryEffects::Write>(op, operand.get());
   });
 }
@@ -131,8 +132,8 @@ bool isIndependentOf(memref::CopyOp copy, Operation *op) {
 void sinkLoads(func::FuncOp function) {
   SmallVector<memref::CopyOp> loads;
   function.walk([&](memref::CopyOp copy) {
-    if (isArgument(underlyingBuffer(copy.getSource())) &&
-        underlyingBuffer(copy.getTarget()).getDefiningOp<memref::AllocOp>())
+    if (isArgument(stripViews(copy.getSource())) &&
+        stripViews(copy.getTarget()).getDefiningOp<memref::AllocOp>())
       loads.push_back(copy);
   });
   for (memref::CopyOp load : llvm::reverse(loads)) {
@@ -150,8 +151,7 @@ void prepare(func::FuncOp function) {
   function.walk(updateInPlace);
   function.walk([](bufferization::ToTensorOp tensor) { tensor.setRestrict(true); });
   // Ops that share an empty tensor would share a buffer, from where it is made.
-  SmallVector<tensor::EmptyOp> empties;
-  function.walk([&](tensor::EmptyOp empty) { empties.push_back(empty); });
+  SmallVector<tensor::EmptyOp> empties = opsIn<tensor::EmptyOp>(function);
   for (tensor::EmptyOp empty : empties) {
     for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
       use.set(OpBuilder(use.getOwner()).clone(*empty)->getResult(0));

@@ -1,10 +1,10 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
-#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -16,8 +16,6 @@ namespace foothill {
 #include "compiler/Transforms/Bufferize/Passes.h.inc"
 
 namespace {
-
-Space spaceOf(Value value) { return hivm::spaceOf(value.getType()); }
 
 Value bufferInUBLike(OpBuilder &builder, Operation *user, Value model) {
   return createTemporary(builder, user, sizesOf(builder, model), getElementTypeOrSelf(model));

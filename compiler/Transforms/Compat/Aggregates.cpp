@@ -19,7 +19,7 @@ using namespace hivm;
 template <typename Load>
 void splitFill(Builder &b, Load load) {
   Value condition = load.getInitCondition();
-  Value whole = underlyingBuffer(load.getDst());
+  Value whole = stripViews(load.getDst());
   if (!load.getInitOutBuffer() || !load.getPadValue() ||
       !isa_and_present<memref::AllocOp, memref::AllocaOp, PointerCastOp>(whole.getDefiningOp()) ||
       getElementTypeOrSelf(whole) != load.getPadValue().getType() ||

@@ -1,5 +1,5 @@
 // Which core does what, and what passes between them.
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
 #include "compiler/Transforms/Compat/Support.h"
 #include "compiler/Transforms/Mix/Unplaced.h"
 

@@ -1,7 +1,8 @@
 // What a kernel does at its start, and how it is launched.
 #include "compiler/Dialect/HACC/TargetOf.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/Halves.h"
 #include "compiler/Transforms/Compat/Support.h"
-#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Unplaced.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
@@ -160,17 +161,17 @@ bool mayWriteArgument(func::FuncOp function, unsigned index) {
 }
 
 func::FuncOp otherHalfOf(func::FuncOp half) {
-  StringRef name = half.getName();
-  if (!name.ends_with("_mix_aic") && !name.ends_with("_mix_aiv"))
+  std::optional<CoreKind> core = halfOf(half.getName());
+  if (!core)
     return nullptr;
-  return half->getParentOfType<ModuleOp>().lookupSymbol<func::FuncOp>(
-      name.drop_back().str() + (name.back() == 'c' ? 'v' : 'c'));
+  return half->getParentOfType<ModuleOp>().lookupSymbol<func::FuncOp>(halfName(
+      kernelName(half.getName()), core == CoreKind::Cube ? CoreKind::Vector : CoreKind::Cube));
 }
 
 struct MarkDisableLoad : impl::MarkDisableLoadBase<MarkDisableLoad> {
   void runOnOperation() override {
     getOperation().walk([](memref::LoadOp load) {
-      auto argument = dyn_cast<BlockArgument>(underlyingBuffer(load.getMemRef()));
+      auto argument = dyn_cast<BlockArgument>(stripViews(load.getMemRef()));
       auto function = load->getParentOfType<func::FuncOp>();
       if (!argument || !function || argument.getOwner() != &function.front() ||
           hacc::isHost(function) || isOnChip(hivm::spaceOf(argument.getType())))

@@ -1,6 +1,6 @@
 // The locks under which blocks take turns.
+#include "compiler/Support/Cores.h"
 #include "compiler/Transforms/Compat/Support.h"
-#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
 
 #include "mlir/Pass/PassManager.h"

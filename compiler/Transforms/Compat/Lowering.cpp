@@ -4,11 +4,11 @@
 #include "compiler/Conversion/HFusionToHIVM/Passes.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Support/Cores.h"
 #include "compiler/Transforms/Bufferize/Passes.h"
 #include "compiler/Transforms/Compat/Support.h"
 #include "compiler/Transforms/Entry/Passes.h"
 #include "compiler/Transforms/Legalize/Passes.h"
-#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Pass/PassManager.h"
@@ -94,7 +94,7 @@ public:
     std::optional<int64_t> room;
     for (Value input : inputs)
       if (isa<ShapedType>(input.getType()))
-        room = std::max(room, markedElements(underlyingBuffer(input)));
+        room = std::max(room, markedElements(stripViews(input)));
     if (room)
       for (auto temporary : opsIn<memref::AllocOp>(function))
         if (!temporary.getType().hasStaticShape())

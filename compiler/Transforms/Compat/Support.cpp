@@ -7,8 +7,7 @@ namespace foothill::compat {
 bool isInUB(Value memref) {
   if (hivm::hasSpace(memref.getType()))
     return hivm::spaceOf(memref.getType()) == Space::UB;
-  return isa_and_present<memref::AllocOp, memref::AllocaOp>(
-      underlyingBuffer(memref).getDefiningOp());
+  return isa_and_present<memref::AllocOp, memref::AllocaOp>(stripViews(memref).getDefiningOp());
 }
 
 int64_t bitsOf(Value shaped) {
@@ -60,7 +59,7 @@ static bool mayAlias(Value a, Value b) {
   if (hivm::hasSpace(a.getType()) && hivm::hasSpace(b.getType()) &&
       hivm::spaceOf(a.getType()) != hivm::spaceOf(b.getType()))
     return false;
-  Value one = underlyingBuffer(a), other = underlyingBuffer(b);
+  Value one = stripViews(a), other = stripViews(b);
   return one == other || !isDistinct(one) || !isDistinct(other);
 }
 
@@ -117,11 +116,6 @@ Value writeSlice(Builder &b, Value whole, const Extents &offsets, const Extents 
     return whole;
   return b.create<tensor::InsertSliceOp>(writer->getResult(0), whole, offsets, sizes,
                                          Extents(sizes.size(), b.getIndexAttr(1)));
-}
-
-void replace(Operation *op, ValueRange written) {
-  op->replaceAllUsesWith(written.take_front(op->getNumResults()));
-  op->erase();
 }
 
 } // namespace foothill::compat

@@ -3,14 +3,16 @@
 #pragma once
 
 #include "compiler/Conversion/Generalize/Arrays.h"
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Compat/Passes.h"
+#include "models/Access.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -22,16 +24,7 @@ namespace foothill::compat {
 using arrays::Builder;
 using arrays::Extents;
 
-inline constexpr int64_t blockBytes = 32;
-inline constexpr llvm::StringLiteral bufferSizeAttrName = "buffer_size_in_byte";
-
-/// In post-order, so that they can be replaced one by one.
-template <typename Op>
-llvm::SmallVector<Op> opsIn(mlir::Operation *root) {
-  llvm::SmallVector<Op> ops;
-  root->walk([&](Op op) { ops.push_back(op); });
-  return ops;
-}
+using mlir::annotation::bufferSizeAttrName;
 
 /// Whether a memref is in UB, or is an allocation that names no memory.
 bool isInUB(mlir::Value memref);
@@ -56,7 +49,5 @@ mlir::Value sliceOf(Builder &b, mlir::Value shaped, const Extents &offsets, cons
 /// Lets `write` build an op into a slice, and gives what holds the whole afterwards.
 mlir::Value writeSlice(Builder &b, mlir::Value whole, const Extents &offsets, const Extents &sizes,
                        llvm::function_ref<mlir::Operation *(mlir::Value)> write);
-/// Erases an op. If it has results, `written` stands for them.
-void replace(mlir::Operation *op, mlir::ValueRange written);
 
 } // namespace foothill::compat

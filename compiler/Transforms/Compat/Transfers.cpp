@@ -26,7 +26,7 @@ Op onlyFeeder(Operation *reader) {
         }))
       feeder = source.get().getDefiningOp<Op>();
   } else {
-    Value root = underlyingBuffer(source.get());
+    Value root = stripViews(source.get());
     std::optional<SmallVector<OpOperand *>> accesses = accessesOf(root);
     if (!root.getDefiningOp<memref::AllocOp>() || !accesses ||
         llvm::any_of(*accesses, [&](OpOperand *use) {
@@ -58,7 +58,7 @@ bool canBeLoaded(Value destination) {
     return true;
   if ((hivm::hasSpace(type) && !isInUB(destination)) || !isStrided(type))
     return false;
-  if (underlyingBuffer(destination) == destination && type.getLayout().isIdentity())
+  if (stripViews(destination) == destination && type.getLayout().isIdentity())
     return true;
   auto [lengths, offset] = getStridesAndOffset(type);
   if (lengths.empty() || std::exchange(lengths.back(), type.getShape().back()) != 1)
@@ -141,7 +141,7 @@ void recognizeDeinterleave(Operation *op) {
   Value mixed;
   if (isa<hivm::LoadOp>(op)) {
     // What lies between the elements must not be some other block's to write.
-    Value root = underlyingBuffer(source);
+    Value root = stripViews(source);
     std::optional<SmallVector<OpOperand *>> accesses = accessesOf(root);
     if (!isa<BlockArgument>(root) || !accesses || llvm::any_of(*accesses, mayWrite))
       return;

@@ -2,8 +2,10 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Cube/Passes.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "models/Access.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -23,15 +25,10 @@ using arrays::Builder;
 using arrays::Extents;
 using arrays::rankOf;
 
-constexpr int64_t fractalRows = 16;
-constexpr int64_t fractalRowBits = 256;
-
-Space spaceOf(Value value) { return hivm::spaceOf(value.getType()); }
-
 int64_t fractalColumns(Value buffer) {
   return spaceOf(buffer) == Space::L0C
              ? fractalRows
-             : fractalRowBits / getElementTypeOrSelf(buffer).getIntOrFloatBitWidth();
+             : blockBits / getElementTypeOrSelf(buffer).getIntOrFloatBitWidth();
 }
 
 bool isBias(Value buffer) {

@@ -1,9 +1,10 @@
 #include "compiler/Conversion/Generalize/Arrays.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Cube/Matchers.h"
 #include "compiler/Transforms/Cube/Passes.h"
-#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -3,10 +3,12 @@
 #include "compiler/Conversion/Generalize/Scalars.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Cube/Chains.h"
 #include "compiler/Transforms/Cube/Matchers.h"
 #include "compiler/Transforms/Cube/Passes.h"
-#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -235,8 +237,6 @@ void clearBeforeLoop(hivm::MmadL1Op op) {
   start->set(zeros(b, extentsOf(b, start->get()), getElementTypeOrSelf(carried)));
   op.getInitConditionMutable().assign(b.create<arith::ConstantIntOp>(0, 1));
 }
-
-bool isProduct(Operation *op) { return isa<linalg::ContractionOpInterface>(op); }
 
 struct NormalizeMatmul : impl::NormalizeMatmulBase<NormalizeMatmul> {
   void runOnOperation() override {

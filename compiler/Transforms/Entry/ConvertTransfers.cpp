@@ -1,9 +1,10 @@
 #include "compiler/Conversion/Generalize/Rewrites.h"
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Entry/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -22,11 +23,6 @@ using hivm::AtomicKind;
 bool isDoneByDma(AtomicKind kind) {
   return llvm::is_contained({AtomicKind::NONE, AtomicKind::ADD, AtomicKind::MAX, AtomicKind::MIN},
                             kind);
-}
-
-void replace(Operation *op, ValueRange results) {
-  op->replaceAllUsesWith(results.take_front(op->getNumResults()));
-  op->erase();
 }
 
 /// Those that also convert or broadcast are left to be generalized.

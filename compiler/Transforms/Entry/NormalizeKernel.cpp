@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/RareOps.h"
 #include "compiler/Dialect/Scope/Scope.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Entry/Passes.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
@@ -110,8 +111,7 @@ struct NormalizeKernel : impl::NormalizeKernelBase<NormalizeKernel> {
     }
     IRRewriter rewriter(&getContext());
     kernel.walk([&](Operation *op) { normalize(rewriter, op); });
-    SmallVector<memref::AllocOp> buffers;
-    kernel.walk([&](memref::AllocOp buffer) { buffers.push_back(buffer); });
+    SmallVector<memref::AllocOp> buffers = opsIn<memref::AllocOp>(kernel);
     llvm::for_each(buffers, forgetPlacement);
     // Run alone, it is a kernel like any other, which needs transfers and synchronisation.
     kernel->removeAttr(hivm::VectorFunctionAttr::name);

@@ -3,7 +3,7 @@
 #include "compiler/Conversion/Generalize/Scalars.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
-#include "compiler/Transforms/Schedule/BuildKernel.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -176,7 +176,7 @@ Values gatherFromMemory(arrays::Builder &b, hfusion::GatherOp gather) {
 /// An input that no strided view can deliver is read element by element.
 void readIrregularInputs(linalg::GenericOp op) {
   auto isStrided = [&](AffineExpr index) {
-    std::optional<SmallVector<int64_t>> form = schedule::linearForm(index, op.getNumLoops());
+    std::optional<SmallVector<int64_t>> form = linearForm(index, op.getNumLoops());
     return form && llvm::all_of(*form, [](int64_t factor) { return factor >= 0; });
   };
   auto b = arrays::Builder::atBlockBegin(op.getLoc(), op.getBlock());

@@ -1,5 +1,6 @@
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Fusion/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -47,8 +48,7 @@ struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
     if (!isNew)
       return state->second ? success()
                            : function.emitOpError("calls itself, which is not supported");
-    SmallVector<func::CallOp> calls;
-    function.walk([&](func::CallOp call) { calls.push_back(call); });
+    SmallVector<func::CallOp> calls = opsIn<func::CallOp>(function);
     InlineAnything interface(&getContext());
     for (func::CallOp call : calls) {
       auto callee = symbols.lookup<func::FuncOp>(call.getCallee());

@@ -4,6 +4,7 @@
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Fusion/Decompose.h"
 #include "compiler/Transforms/Fusion/DynamicReshapes.h"
 #include "compiler/Transforms/Fusion/Passes.h"
@@ -29,8 +30,6 @@ SmallVector<Operation *> opsOf(func::FuncOp function) {
   function.walk([&](Operation *op) { ops.push_back(op); });
   return ops;
 }
-
-bool isProduct(Operation *op) { return isa<linalg::ContractionOpInterface>(op); }
 
 /// Whether a generic only repeats or reorders one value, so that its users can do that themselves.
 bool onlyArranges(Operation *op) {

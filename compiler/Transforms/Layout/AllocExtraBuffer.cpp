@@ -1,9 +1,11 @@
 // The sizes bound what AscendNPU IR (52f96a1, ExtraBufferOpInterface) gives the routines of its
 // library for chips without vector registers.
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Layout/Passes.h"
+#include "models/Access.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -16,9 +18,7 @@ namespace foothill {
 
 namespace {
 
-constexpr int64_t blockBytes = 32, repeatBytes = 256;
-/// The sorting network takes this many elements at a time.
-constexpr int64_t sortedRun = 32;
+constexpr int64_t repeatBytes = 256;
 
 /// The most elements that a view can have, and that its last axis can.
 struct Extent {
@@ -26,7 +26,7 @@ struct Extent {
 
   explicit Extent(Value view) {
     auto type = cast<MemRefType>(view.getType());
-    auto whole = cast<ShapedType>(underlyingBuffer(view).getType());
+    auto whole = cast<ShapedType>(stripViews(view).getType());
     ShapedType bound = type.hasStaticShape() ? type : whole;
     elements = bound.hasStaticShape() ? bound.getNumElements() : 0;
     row = type.getRank() == 0 ? 1 : type.getShape().back();

@@ -1,6 +1,6 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HACC/HACC.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Layout/Retype.h"
 
@@ -174,7 +174,8 @@ private:
     Bound elements;
     for (Operation *user : alloc->getUsers())
       if (isa<annotation::MarkOp>(user))
-        if (auto bytes = dyn_cast_or_null<IntegerAttr>(user->removeAttr("buffer_size_in_byte")))
+        if (auto bytes =
+                dyn_cast_or_null<IntegerAttr>(user->removeAttr(annotation::bufferSizeAttrName)))
           elements = bytes.getInt() * 8 / DataLayout().getTypeSizeInBits(type.getElementType());
     return elements;
   }

@@ -1,8 +1,9 @@
 #include "compiler/Transforms/Layout/Retype.h"
 
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 
@@ -95,7 +96,7 @@ void replaceWithOtherStrides(Value buffer, Value replacement) {
       // Marks, such as that for several slots, are about the allocation.
       bool wantsAllocation = isa<annotation::MarkOp, memref::DeallocOp>(user) &&
                              buffer.getDefiningOp<memref::AllocOp>();
-      use.set(wantsAllocation ? underlyingBuffer(replacement) : replacement);
+      use.set(wantsAllocation ? stripViews(replacement) : replacement);
     }
   }
 }

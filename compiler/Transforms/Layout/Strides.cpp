@@ -1,10 +1,11 @@
 // The passes that ask whether an op works on its buffers as a whole or row by row.
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Conversion/HFusionToHIVM/ScalarFunction.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Layout/Passes.h"
 #include "compiler/Transforms/Layout/Retype.h"
 
@@ -51,7 +52,7 @@ std::optional<size_t> rowAxisOf(MemRefType type) {
 }
 
 memref::AllocOp bufferWithRows(Value view) {
-  auto alloc = underlyingBuffer(view).getDefiningOp<memref::AllocOp>();
+  auto alloc = stripViews(view).getDefiningOp<memref::AllocOp>();
   return alloc && hivm::spaceOf(alloc.getType()) == Space::UB && isDense(alloc.getType()) &&
                  numberTypeOf(alloc.getType().getElementType()) && rowAxisOf(alloc.getType())
              ? alloc
@@ -205,7 +206,7 @@ struct PreMarkStrideAlign : impl::PreMarkStrideAlignBase<PreMarkStrideAlign> {
     getOperation().walk([&](func::CallOp call) {
       if (hivm::isVectorCall(call))
         for (Value operand : call.getOperands())
-          needPadding.erase(underlyingBuffer(operand).getDefiningOp());
+          needPadding.erase(stripViews(operand).getDefiningOp());
     });
     StringRef name = hivm::SkipStrideAlignForVLoadAttr::name;
     getOperation().walk([&](memref::AllocOp alloc) {

@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Legalize/ScalarLegalizer.h"
 
 #include "compiler/Dialect/Foothill/Foothill.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Legalize/Expansions.h"
 
 #include "mlir/IR/Matchers.h"
@@ -196,18 +197,6 @@ LogicalResult legalizeForVectorUnit(linalg::GenericOp generic, const Target &tar
   mergeRepeatedOps(body);
   eraseDeadOps(body);
   return success();
-}
-
-void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (isOpTriviallyDead(&op)) {
-      op.erase();
-      continue;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &inner : region)
-        eraseDeadOps(inner);
-  }
 }
 
 } // namespace foothill::legalize

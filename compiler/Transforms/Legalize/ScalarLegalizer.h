@@ -20,7 +20,4 @@ void computeIndicesAsIntegers(mlir::linalg::GenericOp generic);
 /// Whether this is a loop index cast to an integer.
 bool isIota(mlir::Operation *op);
 
-/// Erases the ops without uses or effects in and below a block.
-void eraseDeadOps(mlir::Block &block);
-
 } // namespace foothill::legalize

@@ -1,4 +1,4 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Legalize/Number.h"
 #include "compiler/Transforms/Legalize/Splitter.h"
 

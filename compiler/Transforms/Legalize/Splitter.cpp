@@ -1,6 +1,6 @@
 #include "compiler/Transforms/Legalize/Splitter.h"
 
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Legalize/ScalarLegalizer.h"
 
 #include "mlir/IR/IRMapping.h"

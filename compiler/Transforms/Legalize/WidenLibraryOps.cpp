@@ -1,6 +1,7 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Support/IR.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/Legalize/Number.h"
 #include "compiler/Transforms/Legalize/Splitter.h"
 
@@ -95,7 +96,7 @@ LogicalResult widenBoolTransfer(Operation *op, const Context &context) {
   auto globalType = dyn_cast<MemRefType>(global.get().getType());
   if (!globalType || !globalType.getElementType().isInteger(1) || op->getNumOperands() != 2 ||
       hivm::spaceOf(globalType) != Space::GM || hivm::spaceOf(bits.getType()) != Space::UB ||
-      !underlyingBuffer(bits).getDefiningOp<memref::AllocOp>() || hivm::readsDestination(op))
+      !stripViews(bits).getDefiningOp<memref::AllocOp>() || hivm::readsDestination(op))
     return success();
 
   ImplicitLocOpBuilder builder(op->getLoc(), op);

@@ -42,12 +42,6 @@ bool touchesBuffers(Operation *op) {
          !hasSingleEffect<MemoryEffects::Allocate>(op);
 }
 
-Value stripViews(Value value) {
-  while (auto view = value.getDefiningOp<ViewLikeOpInterface>())
-    value = view.getViewSource();
-  return value;
-}
-
 static std::optional<int64_t> extentBound(Value buffer, unsigned axis) {
   auto type = cast<MemRefType>(buffer.getType());
   if (!type.isDynamicDim(axis))
@@ -70,7 +64,7 @@ std::optional<int64_t> bufferBytes(Value buffer) {
     return std::nullopt;
   if (!type.hasStaticShape())
     for (Operation *user : buffer.getUsers())
-      if (auto bytes = user->getAttrOfType<IntegerAttr>("buffer_size_in_byte"))
+      if (auto bytes = user->getAttrOfType<IntegerAttr>(annotation::bufferSizeAttrName))
         return bytes.getInt();
   if (ShapedType::isDynamic(last))
     last = 0;
@@ -136,6 +130,13 @@ bool worksInPlace(Operation *op, Value source) {
                        [&](int64_t axis) { return from.isDynamicDim(axis); }) &&
          startsWithItsRoot(source) && startsWithItsRoot(destination) &&
          haveOneLayout(source, destination);
+}
+
+FailureOr<int> slotsAskedBy(Operation *mark) {
+  auto slots = mark->getAttrOfType<IntegerAttr>(multiBufferAttrName);
+  if (!slots || slots.getValue().isZero() || slots.getValue().ugt(mostSlots))
+    return mark->emitError() << multiBufferAttrName << " must be from 1 to " << mostSlots;
+  return static_cast<int>(slots.getValue().getZExtValue());
 }
 
 Value buildSlot(Block *loopBody, int64_t slots) {

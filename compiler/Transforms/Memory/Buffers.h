@@ -10,6 +10,8 @@ inline constexpr llvm::StringLiteral multiBufferAttrName = "hivm.multi_buffer";
 /// Beside `hivm.multi_buffer`, says that the compiler chose the slots and not the kernel's writer.
 inline constexpr llvm::StringLiteral automaticAttrName = "foothill.automatic";
 
+inline constexpr int64_t mostSlots = 64;
+
 /// On a loop, says that its body is several iterations, each with buffers of its own.
 inline constexpr llvm::StringLiteral unrolledAttrName = "foothill.unrolled";
 
@@ -23,12 +25,13 @@ mlir::Block *loopBodyAround(mlir::Operation *op);
 
 /// Whether the op may touch the contents of its memref operands, and does not just pass them on.
 bool touchesBuffers(mlir::Operation *op);
-/// The buffer that `value` is a view of, through any number of views.
-mlir::Value stripViews(mlir::Value value);
 /// The bytes from a buffer's address to its end, if a constant bounds them.
 std::optional<int64_t> bufferBytes(mlir::Value buffer);
 /// Whether `op` would still be right if `source` were a view of the destination's buffer.
 bool worksInPlace(mlir::Operation *op, mlir::Value source);
+
+/// The count on a mark that has `hivm.multi_buffer`. Reports one that is out of range.
+mlir::FailureOr<int> slotsAskedBy(mlir::Operation *mark);
 
 /// Builds, at the start of a loop's body, the i64 that says which of its slots is in use.
 mlir::Value buildSlot(mlir::Block *loopBody, int64_t slots);

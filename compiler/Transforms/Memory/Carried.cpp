@@ -1,5 +1,6 @@
 #include "compiler/Transforms/Memory/Carried.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Memory/Positions.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

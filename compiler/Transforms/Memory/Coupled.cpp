@@ -3,6 +3,7 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Halves.h"
 #include "compiler/Transforms/Memory/Buffers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,8 +13,6 @@ using namespace mlir;
 
 namespace foothill::memory {
 namespace {
-
-constexpr int64_t mostSlots = 64;
 
 template <typename Attr>
 Attr markOf(Operation *allocation, StringRef name) {
@@ -105,10 +104,10 @@ std::optional<int32_t> couplingOf(Operation *allocation) {
 
 LogicalResult placeCoupledBuffers(ModuleOp module) {
   for (auto cube : module.getOps<func::FuncOp>()) {
-    StringRef name = cube.getName();
-    auto vector = name.consume_back("_mix_aic")
-                      ? module.lookupSymbol<func::FuncOp>((name + "_mix_aiv").str())
-                      : nullptr;
+    if (halfOf(cube.getName()) != CoreKind::Cube)
+      continue;
+    auto vector =
+        module.lookupSymbol<func::FuncOp>(halfName(kernelName(cube.getName()), CoreKind::Vector));
     if (vector &&
         (failed(placeFor(cube, vector, Space::UB)) || failed(placeFor(vector, cube, Space::L1))))
       return failure();

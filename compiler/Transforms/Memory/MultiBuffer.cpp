@@ -2,10 +2,11 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Memory/Buffers.h"
 #include "compiler/Transforms/Memory/Passes.h"
 #include "compiler/Transforms/Memory/Slots.h"
-#include "compiler/Transforms/Mix/Cores.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -3,6 +3,7 @@
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Memory/Carried.h"
 #include "compiler/Transforms/Memory/Coupled.h"
 #include "compiler/Transforms/Memory/Passes.h"
@@ -23,7 +24,6 @@ namespace {
 
 /// One vector instruction covers this many blocks of a bank's width at a time.
 constexpr int64_t blocksPerRepeat = 8;
-constexpr int64_t mostSlots = 64;
 
 bool collectAddresses(Value address, SmallVectorImpl<int64_t> &addresses) {
   if (auto select = address.getDefiningOp<arith::SelectOp>())
@@ -192,13 +192,13 @@ private:
   LogicalResult readMark(Operation *mark, size_t index) {
     if (!mark->hasAttr(multiBufferAttrName))
       return success();
-    auto slots = mark->getAttrOfType<IntegerAttr>(multiBufferAttrName);
-    if (!slots || slots.getValue().isZero() || slots.getValue().ugt(mostSlots))
-      return mark->emitError() << multiBufferAttrName << " must be from 1 to " << mostSlots;
+    FailureOr<int> slots = slotsAskedBy(mark);
+    if (failed(slots))
+      return failure();
     marks.emplace_back(mark, index);
     Buffer &buffer = problem.buffers[index];
     if (loopBodyAround(allocations[index])) {
-      buffer.slots = std::max<int>(buffer.minSlots, slots.getValue().getZExtValue());
+      buffer.slots = std::max<int>(buffer.minSlots, *slots);
       buffer.slotsRequested = !mark->hasAttr(automaticAttrName);
     }
     return success();

@@ -14,7 +14,6 @@ using memref_ext::AllocWorkspaceOp;
 /// A line of L2, so that no two buffers share one.
 constexpr int64_t alignment = 512;
 constexpr int64_t capacity = int64_t{1} << 48;
-constexpr uint64_t mostSlots = 64;
 
 /// Follows the buffer into tensors as well. A use in a loop lasts for the outermost loop.
 memory::Span liveSpan(AllocWorkspaceOp buffer, func::FuncOp function,
@@ -44,10 +43,8 @@ FailureOr<int> slotsOf(AllocWorkspaceOp buffer) {
   for (Operation *user : buffer->getUsers()) {
     if (!isa<annotation::MarkOp>(user) || !user->hasAttr(multiBufferAttrName))
       continue;
-    auto slots = user->getAttrOfType<IntegerAttr>(multiBufferAttrName);
-    if (!slots || slots.getValue().isZero() || slots.getValue().ugt(mostSlots))
-      return user->emitError() << multiBufferAttrName << " must be from 1 to " << mostSlots;
-    return loopBodyAround(buffer) ? static_cast<int>(slots.getValue().getZExtValue()) : 1;
+    FailureOr<int> slots = slotsAskedBy(user);
+    return failed(slots) || loopBodyAround(buffer) ? slots : 1;
   }
   return 1;
 }

@@ -3,7 +3,8 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Mix/Rows.h"
 
@@ -70,8 +71,7 @@ struct BindSubBlock : impl::BindSubBlockBase<BindSubBlock> {
       return;
     if (failed(generalizeVectorWork(function)))
       return signalPassFailure();
-    SmallVector<linalg::LinalgOp> makers;
-    function.walk([&](linalg::LinalgOp op) { makers.push_back(op); });
+    SmallVector<linalg::LinalgOp> makers = opsIn<linalg::LinalgOp>(function);
     llvm::for_each(makers, copyForEachReader);
     std::optional<RowSplit> split = findRowSplit(function, parts);
     if (!split)

@@ -4,8 +4,8 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Support/Cores.h"
 #include "compiler/Transforms/Memory/Coupled.h"
-#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

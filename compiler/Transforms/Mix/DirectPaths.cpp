@@ -4,8 +4,9 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Memory/Buffers.h"
-#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -123,8 +124,8 @@ struct InsertCVTightCoupledBuffer
     handOffs.addPass(createInsertLoadStoreForMixCV());
     if (failed(runPipeline(handOffs, function)))
       return signalPassFailure();
-    SmallVector<memref_ext::AllocWorkspaceOp> workspaces;
-    function.walk([&](memref_ext::AllocWorkspaceOp workspace) { workspaces.push_back(workspace); });
+    SmallVector<memref_ext::AllocWorkspaceOp> workspaces =
+        opsIn<memref_ext::AllocWorkspaceOp>(function);
     for (memref_ext::AllocWorkspaceOp workspace : workspaces) {
       std::optional<HandOff> handOff = HandOff::of(workspace);
       bool isResult = handOff && isa<hivm::FixpipeOp>(handOff->writer);

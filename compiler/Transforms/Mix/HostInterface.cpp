@@ -3,7 +3,9 @@
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/Halves.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Mix/Unplaced.h"
 
@@ -59,7 +61,7 @@ std::optional<int64_t> plannedBytes(func::FuncOp function) {
 /// The halves of a kernel share their workspace and their callbacks, so neither can be done alone.
 bool isWholeKernel(func::FuncOp function) {
   return !function.isExternal() && !hacc::isHost(function) && !hivm::isVectorFunction(function) &&
-         !function.getName().ends_with("_mix_aic") && !function.getName().ends_with("_mix_aiv");
+         !halfOf(function.getName());
 }
 
 std::string callbackName(func::FuncOp kernel, HostFuncType kind) {

@@ -2,8 +2,8 @@
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Support/Cores.h"
 #include "compiler/Transforms/Cube/Matchers.h"
-#include "compiler/Transforms/Mix/Cores.h"
 #include "compiler/Transforms/Mix/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

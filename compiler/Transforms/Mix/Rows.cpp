@@ -1,6 +1,6 @@
 #include "compiler/Transforms/Mix/Rows.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,6 +1,7 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Mix/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

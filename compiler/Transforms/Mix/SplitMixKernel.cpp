@@ -2,7 +2,9 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/HACC.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/Halves.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Mix/Unplaced.h"
 #include "compiler/Transforms/Sync/Passes.h"
@@ -34,9 +36,9 @@ void setCoreType(Operation *function, TFuncCoreType type) {
 }
 
 TFuncCoreType inferCoreType(func::FuncOp function) {
-  if (function->hasAttr(hivm::TPartOfMixAttr::name) || function.getName().contains("_mix_ai"))
-    return coreTypeOf(function).value_or(function.getName().ends_with("aic") ? TFuncCoreType::AIC
-                                                                             : TFuncCoreType::AIV);
+  if (function->hasAttr(hivm::TPartOfMixAttr::name) || halfOf(function.getName()))
+    return coreTypeOf(function).value_or(
+        halfOf(function.getName()) == CoreKind::Cube ? TFuncCoreType::AIC : TFuncCoreType::AIV);
   if (isMixed(function) || isMixedByKind(function))
     return TFuncCoreType::MIX;
   auto has = [&](CoreKind core) {
@@ -127,7 +129,7 @@ struct SplitMixKernel : impl::SplitMixKernelBase<SplitMixKernel> {
 
   LogicalResult addHalf(func::FuncOp function, CoreKind core) {
     bool isCube = core == CoreKind::Cube;
-    std::string name = (function.getName() + (isCube ? "_mix_aic" : "_mix_aiv")).str();
+    std::string name = halfName(function.getName(), core);
     if (getOperation().lookupSymbol(name))
       return emitError(function.getLoc(), "cannot split this kernel: @") << name << " exists";
     auto half = cast<func::FuncOp>(OpBuilder(function).clone(*function));

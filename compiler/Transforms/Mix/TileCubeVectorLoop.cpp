@@ -2,7 +2,8 @@
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Mix/Passes.h"
 #include "compiler/Transforms/Mix/Rows.h"
 

@@ -2,7 +2,8 @@
 
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Scope/Scope.h"
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

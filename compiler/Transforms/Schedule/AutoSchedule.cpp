@@ -89,7 +89,9 @@ Target withFewerCores(Target target, unsigned blocks, func::FuncOp graph) {
 }
 
 struct AutoSchedule : impl::AutoScheduleBase<AutoSchedule> {
-  explicit AutoSchedule(ScheduleOptions options) : options(std::move(options)) {}
+  explicit AutoSchedule(ScheduleOptions options) : options(std::move(options)) {
+    blockDim = this->options.mostBlocks;
+  }
 
   void runOnOperation() override {
     if (!options.price) {

@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Schedule/BuildKernel.h"
 
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -12,13 +13,6 @@
 using namespace mlir;
 
 namespace foothill::schedule {
-
-std::optional<SmallVector<int64_t>> linearForm(AffineExpr index, unsigned loops) {
-  SimpleAffineExprFlattener flattener(loops, 0);
-  if (!index.isPureAffine() || failed(flattener.walkPostOrder(index)) || flattener.numLocals != 0)
-    return std::nullopt;
-  return SmallVector<int64_t>(ArrayRef(flattener.operandExprStack.back()));
-}
 
 namespace {
 

@@ -22,7 +22,4 @@ TiledKernel buildKernel(IndexMath &b, const FusionGroup &group, TensorHomes &hom
 std::optional<TiledKernel> buildLibraryKernel(IndexMath &b, mlir::Operation *op,
                                               TensorHomes &homes);
 
-/// The coefficient of each loop in an index, then its constant; nothing if it is not linear.
-std::optional<llvm::SmallVector<int64_t>> linearForm(mlir::AffineExpr index, unsigned loops);
-
 } // namespace foothill::schedule

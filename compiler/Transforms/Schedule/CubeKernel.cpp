@@ -5,6 +5,7 @@
 #include "compiler/Transforms/Schedule/Launch.h"
 #include "compiler/Transforms/Schedule/VectorKernel.h"
 #include "compiler/Transforms/Sync/UnitFlags.h"
+#include "models/Access.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -24,7 +25,6 @@ TiledKernel epilogueOfTile(IndexMath &b, const TiledKernel &epilogue, ArrayRef<I
 
 namespace {
 
-constexpr int64_t fractalRows = 16;
 /// Tiles of c that may wait in the workspace for the vector cores.
 constexpr int64_t workspaceSlots = 2;
 

@@ -3,6 +3,7 @@
 
 #include "compiler/Dialect/HFusion/HFusion.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -16,8 +17,7 @@ using Index = GmView::Index;
 
 /// The buffer under a memref; null if control flow chooses it.
 static Value rootOf(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
+  memref = stripViews(memref);
   auto argument = dyn_cast<BlockArgument>(memref);
   bool known =
       argument

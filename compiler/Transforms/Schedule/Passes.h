@@ -12,6 +12,7 @@ struct ScheduleOptions {
   /// simulate, and the shapes are static, gives the cycles of each launch.
   std::function<mlir::FailureOr<std::vector<uint64_t>>(mlir::ModuleOp, bool simulate)> price;
   bool multiBuffer = true;
+  unsigned mostBlocks = 0;
   llvm::raw_ostream *explain = nullptr;
   ScheduleChoices *choices = nullptr;
 };

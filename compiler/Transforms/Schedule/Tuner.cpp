@@ -73,12 +73,6 @@ std::string describeSizes(ArrayRef<IndexMath::Index> sizes) {
   return sizes.empty() ? "1" : llvm::join(llvm::map_to_vector(sizes, text), "x");
 }
 
-std::string describeLocation(Location loc) {
-  auto place = loc->findInstanceOf<FileLineColLoc>();
-  return place ? llvm::formatv("{0}:{1}: ", place.getFilename().getValue(), place.getLine())
-               : std::string();
-}
-
 std::string Tuner::nextName() { return entryName + "_" + std::to_string(kernelCount++); }
 
 void Tuner::explain(const Twine &line) const {

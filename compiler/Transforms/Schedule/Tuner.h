@@ -54,7 +54,4 @@ private:
 /// As in "128x256", with "?" for what is only known at run time.
 std::string describeSizes(llvm::ArrayRef<IndexMath::Index> sizes);
 
-/// As in "add.mlir:3: ", or nothing.
-std::string describeLocation(mlir::Location loc);
-
 } // namespace foothill::schedule

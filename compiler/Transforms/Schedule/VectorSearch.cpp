@@ -1,5 +1,6 @@
 #include "compiler/Transforms/Schedule/VectorSearch.h"
 
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Schedule/Cuts.h"
 #include "compiler/Transforms/Schedule/VectorKernel.h"
 

@@ -110,7 +110,7 @@ void KernelModel::setRules(const Target &target) {
     return;
   }
 
-  auto kind = function->getAttrOfType<hivm::TFuncCoreTypeAttr>("hivm.func_core_type");
+  auto kind = function->getAttrOfType<hivm::TFuncCoreTypeAttr>(hivm::TFuncCoreTypeAttr::name);
   bool cubeOnly = kind && kind.getFuncCoreType() == hivm::TFuncCoreType::AIC;
   bool cube = cubeOnly, vector = false;
   function.walk([&](Operation *op) {

@@ -4,6 +4,7 @@
 #include "compiler/Transforms/Sync/KernelModel.h"
 
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Halves.h"
 
 using namespace mlir;
 
@@ -21,12 +22,12 @@ struct Side {
   Pipe pipe;
 
   static std::optional<Side> of(Operation *op) {
-    StringRef name = op->getParentOfType<func::FuncOp>().getName();
+    std::optional<CoreKind> core = halfOf(op->getParentOfType<func::FuncOp>().getName());
     std::optional<PipeUse> pipes = sync::pipesUsedBy(op);
-    bool onCube = name.ends_with("_mix_aic");
-    if (!pipes || (!onCube && !name.ends_with("_mix_aiv")))
+    if (!pipes || !core)
       return std::nullopt;
-    return Side{op, onCube ? hivm::TCoreType::CUBE : hivm::TCoreType::VECTOR, pipes->read};
+    return Side{op, core == CoreKind::Cube ? hivm::TCoreType::CUBE : hivm::TCoreType::VECTOR,
+                pipes->read};
   }
 
   bool writesMemoryOf(const Side &other) const {
@@ -136,7 +137,7 @@ private:
 
 unsigned repairBetweenCores(ModuleOp module, function_ref<RaceSurvey()> survey) {
   bool isSplit = llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
-    return function.getName().ends_with("_mix_aic");
+    return halfOf(function.getName()) == CoreKind::Cube;
   });
   return isSplit ? CoreRepairer(module, survey).run() : 0;
 }

@@ -92,7 +92,7 @@ struct InjectBlockSync : impl::InjectBlockSyncBase<InjectBlockSync> {
       return llvm::any_of(op->getOperandTypes(),
                           [](Type type) { return hivm::spaceOf(type) > Space::UB; });
     };
-    if (!runsOnDevice(function) || function->hasAttr("hivm.part_of_mix") ||
+    if (!runsOnDevice(function) || function->hasAttr(hivm::TPartOfMixAttr::name) ||
         !anyOp(function, usesCube))
       return;
     if (!disableAutoInject && !anyOp(function, joinsCubeAndVector)) {

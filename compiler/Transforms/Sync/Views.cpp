@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Sync/Views.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/MemRefExt/MemRefExt.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/Sync/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

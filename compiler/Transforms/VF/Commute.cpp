@@ -1,7 +1,7 @@
 #include "compiler/Transforms/VF/Commute.h"
 
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/Shaped.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -2,6 +2,7 @@
 
 #include "compiler/Dialect/AVE/AVE.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
+#include "compiler/Support/IR.h"
 
 using namespace mlir;
 using namespace mlir::hivmave;
@@ -25,17 +26,10 @@ Register InstructionBuilder::emit(StringRef mnemonic, ArrayRef<Operand> operands
   return add(frame.compute(loc, name, operands, vectorOf(element), attributes));
 }
 
-/// Constants of arith have no sign.
-static Type signless(Type element) {
-  return isa<IntegerType>(element)
-             ? IntegerType::get(element.getContext(), element.getIntOrFloatBitWidth())
-             : element;
-}
-
 Operand InstructionBuilder::number(Type element, int64_t value) {
   if (isa<FloatType>(element))
     return OpFoldResult(b.getFloatAttr(element, static_cast<double>(value)));
-  return OpFoldResult(b.getIntegerAttr(signless(element), value));
+  return OpFoldResult(b.getIntegerAttr(signlessOf(element), value));
 }
 
 Register InstructionBuilder::differsFromZero(Register value) {
@@ -229,7 +223,7 @@ Register InstructionBuilder::identity() {
         result);
   unsigned bits = result.getIntOrFloatBitWidth();
   APInt least = isUnsigned(result) ? APInt::getZero(bits) : APInt::getSignedMinValue(bits);
-  return inRegister(OpFoldResult(b.getIntegerAttr(signless(result), isLeast ? least : ~least)),
+  return inRegister(OpFoldResult(b.getIntegerAttr(signlessOf(result), isLeast ? least : ~least)),
                     result);
 }
 

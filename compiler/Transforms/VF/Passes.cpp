@@ -3,6 +3,7 @@
 #include "compiler/Dialect/AVE/AVE.h"
 #include "compiler/Dialect/HACC/TargetOf.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/VF/Dependences.h"
 #include "compiler/Transforms/VF/Outline.h"
 #include "compiler/Transforms/VF/Search.h"
@@ -78,8 +79,7 @@ void lowerKernel(Search &search, func::FuncOp kernel, SymbolTable &symbols) {
 LogicalResult rework(func::FuncOp kernel, SymbolTable &symbols, bool staysOpen,
                      function_ref<Code(Frame &, Code)> step) {
   BufferFlow flow(kernel);
-  SmallVector<func::CallOp> calls;
-  kernel.walk([&](func::CallOp call) { calls.push_back(call); });
+  SmallVector<func::CallOp> calls = opsIn<func::CallOp>(kernel);
   for (func::CallOp call : calls) {
     auto function = symbols.lookup<func::FuncOp>(call.getCallee());
     if (!function || !function->hasAttr(openAttrName))

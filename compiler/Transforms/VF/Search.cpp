@@ -1,7 +1,7 @@
 #include "compiler/Transforms/VF/Search.h"
 
 #include "compiler/Cost/VectorFunctionCost.h"
-#include "compiler/Transforms/Schedule/Tuner.h"
+#include "compiler/Support/IR.h"
 #include "compiler/Transforms/VF/Outline.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -114,7 +114,7 @@ std::string keyOf(const Frame &frame, const Code &code) {
 }
 
 raw_ostream &explainAt(raw_ostream &stream, Location loc) {
-  return stream << schedule::describeLocation(loc);
+  return stream << describeLocation(loc);
 }
 
 Contest::Contest(Search &search, Location loc, std::string heading)

@@ -68,6 +68,15 @@ struct View {
   unsigned bits() const { return element.getIntOrFloatBitWidth(); }
 };
 
+inline bool isAllocation(mlir::Value value) {
+  return llvm::isa_and_present<mlir::memref::AllocOp, mlir::memref::AllocaOp>(
+      value.getDefiningOp());
+}
+
+inline bool isKnown(const View::Dim &dim) {
+  return !mlir::ShapedType::isDynamic(dim.stride.factor);
+}
+
 enum class Overlap : uint8_t {
   None,
   Same,   ///< Equal indices, and only they, name one element.

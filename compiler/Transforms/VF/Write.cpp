@@ -1,8 +1,9 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
 #include "compiler/Dialect/AVE/AVE.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/VectorCalls.h"
+#include "compiler/Support/Shaped.h"
 #include "compiler/Transforms/VF/Outline.h"
+#include "models/Access.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -109,7 +110,6 @@ private:
     if (node.indices.empty())
       return view.isAligned;
     // A predicate may be shorter than a block.
-    constexpr int64_t blockBits = 256;
     int64_t lanes = std::min(type.getNumElements(), blockBits / view.bits());
     Index last = node.indices.back();
     return view.isAligned && last.offset % lanes == 0 &&

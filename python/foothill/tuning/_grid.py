@@ -183,9 +183,11 @@ def _workload(
             # Without its bases, which another machine may lack.
             target = add("toml", Input(target, _core.describe_target(target).encode()))
         compile_flags.append(f"--target={target}")
-    run_flags = []
+    run_flags, blocks_flags = [], []
     if blocks is not None:
-        run_flags.append("--grid=" + ",".join(map(str, foothill.kernel.grid_of(blocks))))
+        grid = foothill.kernel.grid_of(blocks)
+        run_flags.append("--grid=" + ",".join(map(str, grid)))
+        blocks_flags.append(f"--blocks={math.prod(grid)}")
     for key, spec in specs.items():
         run_flags.append(f"--arg={key}={spec if isinstance(spec, str) else add('npy', spec)}")
     return Workload(
@@ -193,4 +195,5 @@ def _workload(
         tuple(compile_flags),
         tuple(run_flags),
         tuple(file.label for file in files.values()),
+        tuple(blocks_flags),
     )

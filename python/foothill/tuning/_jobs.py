@@ -33,6 +33,8 @@ class Workload:
     run_flags: tuple[str, ...]
     labels: tuple[str, ...]
     """What the user calls each file. No result depends on these."""
+    blocks_flags: tuple[str, ...] = ()
+    """What tells `compile` of the blocks in `run_flags`, which a graph is scheduled for."""
 
     @functools.cached_property
     def key(self) -> str:
@@ -83,9 +85,9 @@ def perform(job: Job, owner: str) -> Outcome:
             return _outcome_of(done.returncode, done.stderr.decode(errors="replace")), done.stdout
 
         if job.task == "describe":
-            outcome, choices = call("compile", "--emit=tuning")
+            outcome, choices = call("compile", "--emit=tuning", *workload.blocks_flags)
             if not outcome.problem:
-                outcome, program = call("compile", "-o", "-")
+                outcome, program = call("compile", "-o", "-", *workload.blocks_flags)
             if outcome.problem:
                 return outcome
             return Outcome(0, "", choices.decode(errors="replace"), _parameters_of(program))

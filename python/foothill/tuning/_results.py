@@ -68,6 +68,7 @@ class Point:
             target=self._place.target,
             entry=self._place.entry,
             tuning=_cache.file_holding(self.tuning.encode(), ".json"),
+            flags=self._place.workload.blocks_flags,
         )
 
     def _require_winner(self) -> Trial:

@@ -1,6 +1,7 @@
 // A libFuzzer target for the syntax and the verifiers of our dialects.
 #include "compiler/Pipelines/Reader.h"
 #include "compiler/Pipelines/Registration.h"
+#include "models/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -79,8 +80,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     context->getDiagEngine().registerHandler([](mlir::Diagnostic &said) { (void)said.str(); });
   }
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy({data, size}, "input"), {});
-  if (mlir::OwningOpRef<mlir::ModuleOp> module = foothill::readModule(sources, &*context))
+  try {
+    sources.AddNewSourceBuffer(foothill::bufferOfSource({data, size}, "input"), {});
+  } catch (const foothill::InputError &) {
+    return 0;
+  }
+  if (auto module = foothill::readModule(sources, &*context, size % 2 == 0 ? "" : "f"))
     module->print(llvm::nulls(), mlir::OpPrintingFlags().assumeVerified());
   return 0;
 }

@@ -14,8 +14,6 @@ inline constexpr llvm::StringLiteral atomicAttrName = "foothill.atomic";
 /// The one core that must run an op on buffers. Nothing for an op that each runs if it needs to.
 std::optional<CoreKind> coreOf(mlir::Operation *op);
 
-bool contains(mlir::Operation *scope, llvm::function_ref<bool(mlir::Operation *)> isWanted);
-
 /// Whether the cube core can write UB, or a vector core L1.
 bool hasDirectPaths(const Target &target);
 

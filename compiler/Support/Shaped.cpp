@@ -1,4 +1,4 @@
-#include "compiler/Conversion/HFusionToHIVM/Buffers.h"
+#include "compiler/Support/Shaped.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -107,12 +107,6 @@ std::optional<Arange> matchArange(linalg::GenericOp generic) {
   auto index = counter.getDefiningOp<linalg::IndexOp>();
   return index ? std::optional(Arange{static_cast<unsigned>(index.getDim()), offset})
                : std::nullopt;
-}
-
-Value underlyingBuffer(Value view) {
-  while (auto op = view.getDefiningOp<ViewLikeOpInterface>())
-    view = op.getViewSource();
-  return view;
 }
 
 Value insertUnitAxes(OpBuilder &builder, Location loc, Value shaped, ArrayRef<bool> isNew) {

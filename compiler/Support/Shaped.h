@@ -1,4 +1,4 @@
-// What legalisation and conversion both need to know about generics, tensors and buffers.
+// What passes ask about generics, and about values that may be tensors or buffers.
 #pragma once
 
 #include "compiler/Dialect/HIVM/Dialect.h"
@@ -8,6 +8,11 @@
 namespace foothill {
 
 using mlir::hivm::tensorTypesOf;
+
+inline Space spaceOf(mlir::Value value) { return mlir::hivm::spaceOf(value.getType()); }
+inline bool isProduct(mlir::Operation *op) {
+  return llvm::isa<mlir::linalg::ContractionOpInterface>(op);
+}
 
 /// The loops that a projected permutation reads, in the order of its results.
 llvm::SmallVector<unsigned> loopsIn(mlir::AffineMap map);
@@ -38,9 +43,6 @@ struct Arange {
   mlir::Value offset;
 };
 std::optional<Arange> matchArange(mlir::linalg::GenericOp generic);
-
-/// The allocation or argument of which this is a view.
-mlir::Value underlyingBuffer(mlir::Value view);
 
 /// A view of a tensor or buffer with an axis for each entry of `isNew`, which has extent 1 where
 /// that is set.

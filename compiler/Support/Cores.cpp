@@ -1,7 +1,8 @@
-#include "compiler/Transforms/Mix/Cores.h"
+#include "compiler/Support/Cores.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/Foothill/Foothill.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
+#include "compiler/Support/IR.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -74,11 +75,6 @@ std::optional<CoreKind> coreOf(Operation *op) {
       .Case([](hivm::PipeBarrierOp barrier) { return coreWith(barrier.getPipe()); })
       .Case<GetBufOp, RlsBufOp>([](auto mutex) { return coreWith(mutex.getPipe()); })
       .Default(coreByMemory);
-}
-
-bool contains(Operation *scope, function_ref<bool(Operation *)> isWanted) {
-  return scope->walk([&](Operation *op) -> WalkResult { return failure(isWanted(op)); })
-      .wasInterrupted();
 }
 
 bool hasDirectPaths(const Target &target) {

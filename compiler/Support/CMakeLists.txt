@@ -1,0 +1,1 @@
+foothill_mlir_library(FoothillSupport FOLDERS . LINK FoothillDialects)
