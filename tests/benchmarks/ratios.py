@@ -74,10 +74,16 @@ def measure(*command: object, repeats: int = REPEATS) -> Usage:
     return min(usages, key=lambda usage: usage.milliseconds)
 
 
-def run_workload(name: str, target: str, *flags: object, threads: int = 1) -> Usage:
-    source: list[object] = [WORKLOADS / f"{name}.mlir"]
+def source_of(name: str) -> Path:
+    return ATTENTION if name == "flash_attention" else WORKLOADS / f"{name}.mlir"
+
+
+def run_workload(
+    name: str, target: str, *flags: object, threads: int = 1, program: Path | None = None
+) -> Usage:
+    source: list[object] = [program or source_of(name)]
     if name == "flash_attention":
-        source = [ATTENTION, "--grid=16,16,1", "--arg=4=0"]
+        source += ["--grid=16,16,1", "--arg=4=0"]
         source += [f"--arg={index}=random:{16 * 2048 * 128}" for index in range(4)]
     flags = ("--target", TARGETS[target], "--threads", threads, *flags)
     return measure(FOOTHILL, "run", *source, *flags, repeats=2)
@@ -111,6 +117,17 @@ def eigen_milliseconds(workload: str) -> float:
     return float(min(run["cpu_time"] for run in runs if run["run_type"] == "iteration")) / 1e6
 
 
+def compiled_runs(name: str, target: str, yardstick: float, scratch: Path) -> Iterator[Ratio]:
+    """These have no limit. They show how much of a ratio is the compiler's."""
+    program, label = scratch / "kernel.o", f"{name}, {target}, compiled:"
+    words = ["compile", source_of(name), "--target", TARGETS[target], "-o", program]
+    measure(FOOTHILL, *words, repeats=1)
+    full = run_workload(name, target, program=program).milliseconds
+    yield Ratio(f"{label} full run / yardstick", full, yardstick, "ms", None)
+    timed = run_workload(name, target, "--timing-only", program=program).milliseconds
+    yield Ratio(f"{label} timing only / full run", timed, full, "ms", None)
+
+
 def workload_runs(name: str, scratch: Path) -> Iterator[Ratio]:
     library, limit = ("Eigen", 1.5) if name in CUBE else ("NumPy", 3)
     yardstick = eigen_milliseconds(name) if name in CUBE else numpy_milliseconds(name)
@@ -124,6 +141,7 @@ def workload_runs(name: str, scratch: Path) -> Iterator[Ratio]:
         timed = run_workload(name, target, "--timing-only").milliseconds
         most = 0.2 if name in STREAMING + CUBE else None
         yield Ratio(f"{label} timing only / full run", timed, full, "ms", most)
+        yield from compiled_runs(name, target, yardstick, scratch)
         cycles = json.loads(report.read_text())["cycles"]
         yield Ratio(f"{label} simulated cycles / full run", cycles, full, "ms", None)
         if name not in MIXED:
