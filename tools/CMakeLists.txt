@@ -12,8 +12,11 @@ set_source_files_properties(foothill/Options.cpp foothill-opt/CommandLine.cpp PR
 
 # A plug-in finds MLIR and the dialects in the program that loads it.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/foothill-opt/plugin.exports)
-target_link_options(foothill PRIVATE -Wl,--export-dynamic -Wl,--version-script=${exports})
-set_property(TARGET foothill APPEND PROPERTY LINK_DEPENDS ${exports})
+# The list would hide a sanitizer's `malloc` from the shared libraries.
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitized)
+  target_link_options(foothill PRIVATE -Wl,--export-dynamic -Wl,--version-script=${exports})
+  set_property(TARGET foothill APPEND PROPERTY LINK_DEPENDS ${exports})
+endif()
 
 # The other tools are `foothill` under another name. A wheel cannot hold a link, so each is a
 # launcher. The vendor's names have a folder of their own, so that they shadow nothing by accident.
