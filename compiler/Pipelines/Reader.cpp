@@ -1,5 +1,6 @@
 #include "compiler/Pipelines/Reader.h"
 #include "compiler/Dialect/HFusion/HFusion.h"
+#include "compiler/Pipelines/ParserGuards.h"
 #include "compiler/Pipelines/Respell.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -104,6 +105,10 @@ static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &buffer, const P
   }
   if (std::optional<size_t> offset = foothill::findMalformedAxes(text)) {
     errorAt(*offset) << "expected a list of axes, such as [1, 0]";
+    return nullptr;
+  }
+  if (std::optional<size_t> offset = foothill::findUseOfInnerValue(text)) {
+    errorAt(*offset) << "a value of this name is defined inside the op that names it here";
     return nullptr;
   }
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, config, name);

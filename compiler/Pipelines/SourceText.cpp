@@ -1,5 +1,6 @@
 #include "compiler/Pipelines/SourceText.h"
 
+#include "compiler/Pipelines/Tokens.h"
 #include "compiler/Support/Halves.h"
 #include "models/Error.h"
 #include "models/InputFile.h"
@@ -14,7 +15,6 @@ using llvm::StringRef;
 namespace foothill {
 namespace {
 
-constexpr size_t nowhere = StringRef::npos;
 constexpr llvm::StringLiteral bannerStart = "// -----// IR Dump ", fence = "```";
 
 /// MLIR's own buffers copy their text, and are null if there is no room for that.

@@ -169,7 +169,8 @@ void enterBlock(int64_t block, int64_t blocks) {
   blockCount = blocks;
 }
 
-void runCore() {
+// UBSan would look for a signature in front of the compiled code, where nothing may be mapped.
+[[clang::no_sanitize("function")]] void runCore() {
   launch->cores[core->kind].function();
   while (!core->allocations.empty())
     release(core->allocations.begin()->first);

@@ -28,7 +28,10 @@ namespace {
 /// The float sum or product through which an output accumulates, or null.
 Operation *combinerOf(linalg::LinalgOp op, OpOperand &output) {
   BlockArgument total = op.getMatchingBlockArgument(&output);
-  Operation *combiner = op.getMatchingYieldValue(&output)->get().getDefiningOp();
+  // `getMatchingYieldValue` takes only ops on tensors.
+  Operation *yield = op.getBlock()->getTerminator();
+  Operation *combiner =
+      yield->getOperand(output.getOperandNumber() - op.getNumDpsInputs()).getDefiningOp();
   bool accumulates = isa_and_present<arith::AddFOp, arith::MulFOp>(combiner) && total.hasOneUse() &&
                      *total.user_begin() == combiner && combiner->hasOneUse();
   return accumulates ? combiner : nullptr;

@@ -84,6 +84,8 @@ KERNELS = {
 
 @pytest.mark.parametrize("name", KERNELS)
 def test_a_kernel_past_a_limit(foothill, name):
+    if SANITIZER and name == "host memory":
+        pytest.skip("it needs the cap on address space")
     text, flags, place, cause = KERNELS[name]
     message = refusal(foothill.folder, "run", foothill.file(text), "--threads=1", *flags)
     assert place in message and cause in message

@@ -86,6 +86,33 @@ def test_respelling_keeps_lines_and_columns(foothill):
     assert "kernel1.mlir:3:25: error" in foothill.run(text).stderr
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        "%r = scf.for %i = %n to %n step %n iter_args(%a = %in) -> index { INNER }",
+        "scf.for %i = %n to %in step %n { scf.for %j = %n to %n step %n { %in = FIVE } }",
+        "scf.if %in { } else { %low, %in = arith.addui_extended %n, %n : index, i1 }",
+        "%r = scf.while (%a = %in) : (index) -> index { scf.condition(%c) %a : index }"
+        " do { ^bb0(%in: index): scf.yield %in : index }",
+    ],
+)
+def test_an_operand_that_the_ops_own_region_defines_is_refused(foothill, op):
+    op = op.replace("INNER", "%in = FIVE scf.yield %in : index")
+    op = op.replace("FIVE", "arith.constant 5 : index")
+    outcome = foothill.run(f"func.func @f(%n: index, %c: i1) {{\n{op}\nreturn }}")
+    assert outcome.status == 2
+    assert f":2:{op.index('%in') + 1}: error: a value of this name is defined" in outcome.stderr
+
+
+def test_padding_that_overflows_is_refused(foothill):
+    outcome = foothill.run(f"""func.func @f(%x: tensor<8xf32>, %p: f32) {{
+  %y = hivm.hir.vpad ins(%x : tensor<8xf32>) outs(%x : tensor<8xf32>)
+      low[{2**63 - 1}] high[{2**63 - 1}] pad_value %p : f32 -> tensor<8xf32>
+  return
+}}""")
+    assert outcome.status == 2 and "whose sum overflows" in outcome.stderr
+
+
 def test_deep_nesting_is_refused(foothill):
     outcome = foothill.run("module attributes {x.y = " + "[" * 100_000 + "]" * 100_000 + "} {}")
     assert outcome.status == 2

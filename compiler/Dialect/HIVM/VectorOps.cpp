@@ -53,15 +53,18 @@ static LogicalResult verifyAllLike(Operation *op, StringRef role, ValueRange val
   }));
 }
 
-/// The extents of `parts` on an axis, and `extra` more, add up to that of `whole`.
-static LogicalResult verifySum(Operation *op, ValueRange parts, int64_t extra, Value whole,
-                               int64_t axis) {
-  int64_t sum = extra;
-  for (Value part : parts) {
-    if (ShapedType::isDynamic(shapeOf(part)[axis]))
-      return success();
-    sum += shapeOf(part)[axis];
-  }
+/// The extents of `parts` on an axis, and any `margins`, add up to that of `whole`.
+static LogicalResult verifySum(Operation *op, ValueRange parts, Value whole, int64_t axis,
+                               ArrayRef<int64_t> margins = {}) {
+  SmallVector<int64_t> terms(margins);
+  for (Value part : parts)
+    terms.push_back(shapeOf(part)[axis]);
+  if (ShapedType::isDynamicShape(terms))
+    return success();
+  int64_t sum = 0;
+  for (int64_t term : terms)
+    if (llvm::AddOverflow(sum, term, sum))
+      return op->emitOpError("has extents whose sum overflows");
   SmallVector<int64_t> expected(shapeOf(whole));
   expected[axis] = sum;
   return verifyShape(op, "a whole", whole, expected);
@@ -122,7 +125,7 @@ LogicalResult VInterleaveOp::verify() {
   if (failed(verifyCount(*this, "sources", getSrc().size(), getInterleaveChannelNums())) ||
       failed(verifyAllLike(*this, "a source", getSrc(), getDst(), axis)))
     return failure();
-  return verifySum(*this, getSrc(), 0, getDst(), axis);
+  return verifySum(*this, getSrc(), getDst(), axis);
 }
 
 LogicalResult VDeinterleaveOp::verify() {
@@ -161,8 +164,7 @@ LogicalResult VPadOp::verify() {
       !verifyWidths(getStaticLow(), getLow()) || !verifyWidths(getStaticHigh(), getHigh()))
     return failure();
   for (auto [axis, low, high] : llvm::enumerate(getStaticLow(), getStaticHigh()))
-    if (!ShapedType::isDynamic(low) && !ShapedType::isDynamic(high) &&
-        failed(verifySum(*this, getSrc(), low + high, getDst(), int64_t(axis))))
+    if (failed(verifySum(*this, getSrc(), getDst(), int64_t(axis), {low, high})))
       return failure();
   return success();
 }

@@ -91,7 +91,7 @@ LogicalResult ReshapeOp::verify() {
 
 LogicalResult CatOp::verify() {
   SmallVector<int64_t> shape(shapeOf(getSrc().getType()));
-  if (!shape.empty())
+  if (!shape.empty() && !ShapedType::isDynamic(shape.front()))
     shape.front() *= 2;
   return requireShape(*this, !shape.empty() && shapeOf(getType()).equals(shape));
 }

@@ -54,8 +54,9 @@ FailureOr<SmallVector<Value>> splitElementwise(linalg::GenericOp generic, const 
   if (failed(splitter.computeOperands()))
     return failure();
   SmallVector<Value> results;
+  Operation *yield = generic.getBlock()->getTerminator();
   for (OpOperand &init : generic.getDpsInitsMutable())
-    results.push_back(splitter.computeInto(generic.getMatchingYieldValue(&init)->get(),
+    results.push_back(splitter.computeInto(yield->getOperand(results.size()),
                                            {init.get(), generic.getMatchingIndexingMap(&init)}));
   return results;
 }

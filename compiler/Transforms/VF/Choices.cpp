@@ -98,7 +98,8 @@ Unrolling chooseUnrolling(Search &search, Frame &frame, const Code &piece) {
   };
 
   bool fitsInterleaved = true;
-  for (unsigned factor : fixed ? ArrayRef(fixed) : ArrayRef<unsigned>{1, 2, 3, 4, 6, 8})
+  static constexpr unsigned factors[] = {1, 2, 3, 4, 6, 8};
+  for (unsigned factor : fixed ? ArrayRef(fixed) : ArrayRef(factors))
     if (fitsInterleaved)
       fitsInterleaved = enter({factor}) || enter({factor, 1, true, true});
   unsigned factor = fixed ? fixed : std::max(best.inner, 2u);
