@@ -5,6 +5,7 @@
 
 #include <random>
 #include <set>
+#include <thread>
 
 namespace foothill::checker {
 namespace {
@@ -115,6 +116,21 @@ TEST(Shadow, AgreesWithAFlagForEachBit) {
     ASSERT_EQ(shadow.firstUndefined(asked),
               (Range{hole - plain.begin(), std::find(hole, end, true) - plain.begin()}));
   }
+}
+
+TEST(Shadow, OfGlobalMemoryIsSharedByThreads) {
+  constexpr int64_t origin = 1 << 20, threads = 4, rows = 2000, rowBits = 8 * 40;
+  Shadow shadow(origin, threads * rows * rowBits / 8);
+  {
+    std::vector<std::jthread> writers;
+    writers.reserve(threads);
+    for (int64_t own = 0; own < threads; ++own)
+      writers.emplace_back([&shadow, own] {
+        for (int64_t row = 0; row < rows; ++row)
+          shadow.set(Box{8 * origin + (row * threads + own) * rowBits, rowBits}, true);
+      });
+  }
+  EXPECT_TRUE(shadow.isDefined(Box{8 * origin, threads * rows * rowBits}));
 }
 
 TEST(ByteFlags, AgreeWithAPlainArrayAcrossPages) {

@@ -111,7 +111,8 @@ TEST_F(Execute, ARandomScheduleFollowsItsSeed) {
 TEST_F(Execute, ReportsDoNotDependOnTheThreads) {
   std::set<std::string> reports;
   for (unsigned threads : {1, 2, 7}) {
-    options = {.threads = threads};
+    // With values, a race between blocks would be one between the host's threads too.
+    options = {.values = false, .threads = threads};
     EXPECT_EQ(race, check(
                         [](Parts &k) {
                           k.fill(k.a);
@@ -128,6 +129,28 @@ TEST_F(Execute, ReportsDoNotDependOnTheThreads) {
     reports.insert(json.str());
   }
   EXPECT_EQ(reports.size(), 1U);
+}
+
+TEST_F(Execute, ValuesAndCyclesOverManyRoundsDoNotDependOnTheThreads) {
+  std::set<uint64_t> cycles;
+  for (unsigned threads : {1, 2, 7}) {
+    options = {.threads = threads};
+    auto count = [](Parts &k) {
+      const Operand own = k.tile(k.y, k.core.blockIndex());
+      k.fill(k.a, 0);
+      k.fill(k.b);
+      k.core.loop(0, 500, [&](const Operand &) {
+        k.drain();
+        k.core.elementwise(Function::Add, {k.a, k.b}, k.a);
+        k.drain();
+        k.core.move(k.a, own);
+      });
+    };
+    EXPECT_EQ(clean, check(count, 16));
+    EXPECT_EQ(std::ranges::count(last->data<float>(1), 500), 1024);
+    cycles.insert(last->result.report.timing->cycles);
+  }
+  EXPECT_EQ(cycles.size(), 1U);
 }
 
 TEST_F(Execute, TimingIsTheSameWithValuesAndChecksOff) {
