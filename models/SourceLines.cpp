@@ -15,7 +15,7 @@ namespace {
 /// The length of a prefix such as "2026-01-31T12:00:00.123Z ", or 0.
 size_t timestampLength(std::string_view line) {
   constexpr std::string_view form = "0000-00-00T00:00:00";
-  auto fits = [](char wanted, unsigned char c) {
+  auto fits = [](unsigned char wanted, unsigned char c) {
     return wanted == '0' ? std::isdigit(c) != 0 : c == wanted;
   };
   return std::ranges::equal(form, line.substr(0, form.size()), fits)

@@ -147,7 +147,7 @@ std::string suggestTarget(const std::string &name) {
       members += (members.empty() ? "" : ", ") + candidate;
   const bool lacksPrefix =
       std::ranges::any_of(names, std::bind_front(equalsIgnoringCase, "Ascend" + name));
-  const std::string hint = count > 1 && !lacksPrefix ? "" : didYouMean(name, names);
+  std::string hint = count > 1 && !lacksPrefix ? "" : didYouMean(name, names);
   if (!hint.empty())
     return hint;
   return count == 0 ? "; `foothill targets` lists them"

@@ -22,7 +22,10 @@ EarlyArguments::EarlyArguments(const Options &options, const Source &source) {
     double elements = 1;
     for (int64_t extent : tensor.getShape())
       elements *= std::max<int64_t>(extent, 1);
-    if (!element || (bytes += elements * byteWidth(*element)) > mostBytes)
+    if (!element)
+      return;
+    bytes += elements * byteWidth(*element);
+    if (bytes > mostBytes)
       return;
     tensors[index] = Tensor::zeros(*element, tensor.getShape().vec());
   }
