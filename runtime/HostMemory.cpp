@@ -34,11 +34,13 @@ void tuneHeap() {
   mallopt(M_TOP_PAD, heapBytes);
   // This makes the heap grow, by room that costs nothing until it is touched.
   char *start = static_cast<char *>(sbrk(0));
-  void *volatile block = std::malloc(1 << 20);
-  std::free(block);
+  constexpr uintptr_t firstBytes = 1 << 20, hugePageBytes = 2 << 20;
+  [[maybe_unused]] static void *volatile first = std::malloc(firstBytes), *volatile padding;
   start += -reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
   if (const char *end = static_cast<char *>(sbrk(0)); end > start)
     madvise(start, end - start, MADV_HUGEPAGE);
+  // The page that `malloc` has just written to stays small, so what follows starts in the next.
+  padding = std::malloc(-(reinterpret_cast<uintptr_t>(first) + firstBytes) % hugePageBytes);
 #endif
 }
 

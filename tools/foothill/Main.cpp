@@ -14,6 +14,9 @@ using namespace foothill::cli;
 
 namespace {
 
+/// Ahead of the shared libraries' constructors, as SystemC's take megabytes of the heap.
+[[gnu::used, gnu::section(".preinit_array")]] void (*const beforeLibraries)() = foothill::tuneHeap;
+
 ExitStatus dispatch(const Options &options) {
   try {
     if (options.command == Command::Compile)
@@ -51,7 +54,6 @@ int main(int argc, char **argv) {
     return becomePython(argv + 1);
   // A reader that leaves early, as `head` does, must not keep the files from being written.
   std::signal(SIGPIPE, SIG_IGN);
-  foothill::tuneHeap();
   exitWhenOutOfMemory();
   // All the tools are this one program, as each copy of MLIR would take 100 MB.
   std::filesystem::path name = std::filesystem::path(argc > 0 ? argv[0] : "").filename();
