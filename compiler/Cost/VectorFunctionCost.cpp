@@ -10,8 +10,7 @@ using namespace mlir;
 namespace foothill {
 
 static_assert(vectorRegisterCount == vf::firstPredicate &&
-              predicateRegisterCount == emit::usablePredicates &&
-              vectorRegisterBytes == vf::registerBytes);
+              predicateRegisterCount == emit::usablePredicates);
 
 static std::vector<uint64_t> parametersOf(func::FuncOp function, ArrayRef<int64_t> given) {
   auto take = [&] {

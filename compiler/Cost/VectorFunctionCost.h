@@ -9,7 +9,6 @@ namespace foothill {
 /// What a vector function may keep in registers before it spills.
 inline constexpr unsigned vectorRegisterCount = 32;
 inline constexpr unsigned predicateRegisterCount = 7;
-inline constexpr unsigned vectorRegisterBytes = 256;
 
 struct VectorFunctionCost {
   /// For how long it holds the vector pipe. Its start overlaps the launch before, and is left out.

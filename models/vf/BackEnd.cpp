@@ -9,8 +9,6 @@ namespace foothill::vf {
 namespace {
 
 constexpr int leastForwarding = 2;
-/// A register spans one of the two banks in every group.
-constexpr uint64_t registerBytes = 256;
 
 template <typename T>
 uint32_t recycle(std::vector<T> &items, std::vector<uint32_t> &spare) {
@@ -176,6 +174,7 @@ bool BackEnd::shareBank(const Entry &a, const Entry &b) {
   if (!first || !second || first->buffer != second->buffer)
     return false;
   bool isOneRead = a.offset == b.offset && b.node->timing.port == Port::Load;
+  // A register spans one of the two banks in every group.
   return !isOneRead && (a.offset / registerBytes - b.offset / registerBytes) % 2 == 0;
 }
 

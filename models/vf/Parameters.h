@@ -8,6 +8,7 @@
 
 namespace foothill::vf {
 
+inline constexpr unsigned registerBytes = 256;
 /// How deep the loops of a vector function may nest.
 inline constexpr unsigned loopLevels = 4;
 

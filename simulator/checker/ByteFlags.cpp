@@ -65,10 +65,14 @@ void ByteFlags::setInPage(uint32_t &page, Range bytes, bool value) {
     }
     Page &words = pool[page];
     const Page &uniform = pool[value];
-    for (int64_t index = bytes.begin / 64, last = (bytes.end - 1) / 64; index <= last; ++index) {
-      const uint64_t mask = (index == bytes.begin / 64 ? maskFrom(bytes.begin) : allOnes) &
-                            (index == last ? maskThrough(bytes.end - 1) : allOnes);
-      words[index] = (words[index] & ~mask) | (uniform[0] & mask);
+    auto blend = [&](uint64_t &word, uint64_t mask) { word ^= (word ^ uniform[0]) & mask; };
+    const int64_t first = bytes.begin / 64, last = (bytes.end - 1) / 64;
+    if (first == last) {
+      blend(words[first], maskFrom(bytes.begin) & maskThrough(bytes.end - 1));
+    } else {
+      blend(words[first], maskFrom(bytes.begin));
+      std::fill(&words[first + 1], &words[last], uint64_t{uniform[0]});
+      blend(words[last], maskThrough(bytes.end - 1));
     }
     if (words.back() != uniform.back() || words != uniform)
       return;

@@ -28,20 +28,30 @@ private:
 };
 
 void copyDenseRows(const Rows &rows, const View &from, const View &to) {
-  int64_t width = byteWidth(to.type);
+  constexpr int64_t bytesAhead = 4096;
+  const int64_t width = byteWidth(to.type), bytes = rows.length() * width;
   auto copyEach = [&, source = from.data, target = to.data](auto bytes) {
     rows.forEach([=](const Rows::Offsets &at) {
       std::memmove(target + at[1] * width, source + at[0] * width, bytes);
     });
   };
   // The rows of fractals are too short to be worth a call each.
-  int64_t bytes = rows.length() * width;
   if (bytes == 32)
-    copyEach(std::integral_constant<size_t, 32>());
-  else if (bytes == 64)
-    copyEach(std::integral_constant<size_t, 64>());
-  else
-    copyEach(bytes);
+    return copyEach(std::integral_constant<size_t, 32>());
+  if (bytes == 64)
+    return copyEach(std::integral_constant<size_t, 64>());
+  const unsigned inGm = from.space == Space::GM ? 0 : 1;
+  const View &matrix = inGm == 0 ? from : to;
+  if (matrix.space != Space::GM || bytes > bytesAhead || rows.pitch(inGm) <= rows.length())
+    return copyEach(bytes);
+  // The host cannot guess where the next short row of a large matrix is.
+  const int64_t ahead = (bytesAhead / bytes + 1) * rows.pitch(inGm);
+  rows.forEach([&](const Rows::Offsets &at) {
+    for (int64_t line = 0; line < bytes; line += hostLineBytes)
+      __builtin_prefetch(matrix.data + (at[inGm] + ahead) * width + line, /*write=*/0,
+                         /*locality=*/2);
+    std::memmove(to.data + at[1] * width, from.data + at[0] * width, bytes);
+  });
 }
 
 /// Converts the piece that two streams are on, by the quickest way that rounds only once.

@@ -72,6 +72,9 @@ public:
   /// The stride of a view along a row.
   int64_t stride(unsigned view) const { return strides[0][view]; }
 
+  /// The stride of a view from one row to the next.
+  int64_t pitch(unsigned view) const { return strides[1][view]; }
+
   /// Calls `body` with the offset of each row's first element in each view.
   template <typename Body>
   void forEach(Body body) const {

@@ -7,6 +7,7 @@
 
 #include "models/DType.h"
 #include "models/InstructionSet.h"
+#include "models/vf/Parameters.h"
 
 #include <string>
 #include <vector>
@@ -14,7 +15,6 @@
 namespace foothill::vf {
 
 inline constexpr uint32_t absent = ~0u;
-inline constexpr unsigned registerBytes = 256;
 
 // Registers are numbered through: vectors, predicates, then the slots of the spill stack.
 inline constexpr uint32_t firstPredicate = 32;

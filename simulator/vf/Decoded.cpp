@@ -3,7 +3,6 @@
 #include "models/CostParameters.h"
 #include "models/vf/Pricing.h"
 #include "simulator/execute/Support.h"
-#include "simulator/functional/Kernels.h"
 #include "simulator/report/Text.h"
 
 #include <algorithm>
@@ -20,6 +19,21 @@ std::string spell(DType type) {
 
 RegisterSet bitOf(const Register &reg) { return reg ? RegisterSet{1} << reg.index : 0; }
 
+void findShortcuts(const Step &step, DecodedStep &decoded) {
+  if (!std::ranges::all_of(step.sources, bitOf))
+    return;
+  const Register &subject = subjectOf(step);
+  if ((step.op == Op::Load || step.op == Op::Store) && decoded.isStraight &&
+      subject.type != DType::I1)
+    decoded.wholeBytes = subject.bytes();
+  if ((step.op != Op::Compute && step.op != Op::ExpDiff) || subject.type != DType::F32 ||
+      step.sources[0].type != DType::F32)
+    return;
+  auto kernelOf = [](Function name) { return functional::kernels().function(name, DType::F32); };
+  decoded.first = kernelOf(step.op == Op::Compute ? step.function : Function::Sub);
+  decoded.second = step.op == Op::ExpDiff ? kernelOf(Function::Exp) : nullptr;
+}
+
 } // namespace
 
 Decoded::Decoded(const Program &program, const Code &code, const execute::DecodedRoutine &routine,
@@ -32,10 +46,12 @@ Decoded::Decoded(const Program &program, const Code &code, const execute::Decode
   findDataSlots();
   for (size_t index = 0; index < steps.size(); ++index) {
     const Step &step = code.steps[index];
-    if (step.hasBody())
+    if (step.hasBody()) {
       decodeBody(index + 1, index + 1 + step.length, 0, steps[index]);
-    else if (step.op != Op::Barrier)
+    } else if (step.op != Op::Barrier) {
       decodeStep(step, steps[index]);
+      findShortcuts(step, steps[index]);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include "models/Cost.h"
 #include "models/vf/Parameters.h"
 #include "simulator/execute/ScalarUnit.h"
+#include "simulator/functional/Kernels.h"
 #include "simulator/program/VectorSteps.h"
 
 namespace foothill::vf {
@@ -22,6 +23,10 @@ struct DecodedStep {
   /// `mappedLane` of each lane up to the last that has one. It is -1 past the end of a source.
   std::vector<int> map;
   bool isStraight = false; ///< Whether the map gives each lane itself.
+  unsigned wholeBytes = 0; ///< Of a Load or a Store of a register as it is; otherwise 0.
+  /// If the step is nothing else: a function of registers of f32, and maybe one of its result.
+  functional::FunctionKernel first = nullptr;
+  functional::FunctionKernel second = nullptr;
   InstructionTiming timing;
   // For a loop.
   bool isInnermost = true;

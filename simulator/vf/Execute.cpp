@@ -44,7 +44,7 @@ public:
       const Step &step = function.code.steps[index];
       if (step.hasBody())
         runLoop(index);
-      else if (step.op != Op::Barrier)
+      else if (step.op != Op::Barrier && !takeShortcut(index))
         runStep(index);
       ++positions[index];
       index += step.hasBody() ? step.length : 0;
@@ -60,7 +60,7 @@ private:
     bool isAllTrue = false;
   };
 
-  Scalars scalarsOf(size_t index, uint32_t slot) const {
+  [[gnu::always_inline]] Scalars scalarsOf(size_t index, uint32_t slot) const {
     if (slot == absent)
       return {};
     if (uint32_t parameter = function.parameterOf[slot]; parameter != absent)
@@ -125,6 +125,49 @@ private:
   void addFault(Fault::Kind kind, uint32_t step, Range bits) {
     if (std::ranges::none_of(faults, [&](const Fault &fault) { return fault.step == step; }))
       faults.push_back({kind, step, bits});
+  }
+
+  /// Trips that carry values go one at a time, and for a single register the set-up of `runStep`
+  /// would take longer than the work. Returns false if the step is still to be run.
+  bool takeShortcut(size_t index) {
+    const Step &step = function.code.steps[index];
+    const DecodedStep &decoded = function.steps[index];
+    if (arguments.followsUndefined || (step.mask && !contents[step.mask.index].isAllTrue))
+      return false;
+    std::byte *result = values[RegisterFile::result];
+    if (decoded.first) {
+      const size_t count = trips * step.result.lanes;
+      constexpr unsigned width = bitWidth(DType::F32);
+      decoded.first(values[step.sources.front().index], values[step.sources.back().index], result,
+                    count, width);
+      if (decoded.second)
+        decoded.second(result, nullptr, result, count, width);
+    } else if (decoded.wholeBytes == 0 || !moveWholeRegisters(index, result)) {
+      return false;
+    }
+    if (step.result) {
+      contents[step.result.index] = {step.result.bytes(), trips};
+      values.name(step.result.index);
+    }
+    return true;
+  }
+
+  /// Returns false at the first that is not wholly inside its buffer.
+  bool moveWholeRegisters(size_t index, std::byte *result) {
+    const Step &step = function.code.steps[index];
+    const Memory &memory = (step.reads() ? arguments.inputs : arguments.outputs)[step.view];
+    const Scalars places = scalarsOf(index, step.scalar);
+    const int64_t bytes = function.steps[index].wholeBytes;
+    for (size_t trip = 0; trip < trips; ++trip) {
+      if (places[trip] < 0 || places[trip] > memory.bits - 8 * bytes)
+        return false;
+      std::byte *place = memory.values + places[trip] / 8;
+      if (step.reads())
+        std::memcpy(result + trip * bytes, place, bytes);
+      else
+        std::memcpy(place, values[step.sources[0].index] + trip * bytes, bytes);
+    }
+    return true;
   }
 
   void runStep(size_t index) {

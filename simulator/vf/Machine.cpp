@@ -206,8 +206,11 @@ Machine::Machine(const Program &program, std::span<const execute::DecodedRoutine
 
 std::shared_ptr<Call> Machine::callOf(const Issued &issued) {
   const Decoded &function = functions[issued.instruction->target];
-  std::vector<int64_t> key = {issued.instruction->target};
-  std::vector<Window> windows;
+  // Nearly every call is a known one, and needs no memory of its own.
+  thread_local std::vector<int64_t> key;
+  thread_local std::vector<Window> windows;
+  key = {issued.instruction->target};
+  windows.clear();
   const size_t first = firstParameter(function, issued);
   for (const View &view : operandsOf(issued)) {
     const size_t index = windows.size();
@@ -224,9 +227,9 @@ std::shared_ptr<Call> Machine::callOf(const Issued &issued) {
     calls.clear();
     cachedEvents = 0;
   }
-  std::shared_ptr<Call> &call = calls[std::move(key)];
+  std::shared_ptr<Call> &call = calls[key];
   if (!call)
-    call = std::make_shared<Call>(function, issued, std::move(windows), cachedEvents);
+    call = std::make_shared<Call>(function, issued, windows, cachedEvents);
   return call;
 }
 

@@ -1,6 +1,5 @@
 #include "compiler/Transforms/VF/TileOps.h"
 
-#include "compiler/Cost/VectorFunctionCost.h"
 #include "compiler/Dialect/Annotation/Annotation.h"
 #include "compiler/Dialect/HIVM/HIVM.h"
 #include "compiler/Dialect/HIVM/Instructions.h"
@@ -197,7 +196,7 @@ int64_t TileOp::mostLanes() const {
   for (const Operand &operand : operands)
     if (!operand.scalar)
       bits = std::max({bits, operand.view.bits(), isStrided(operand) ? offsetBits : 0});
-  return 8 * vectorRegisterBytes / bits;
+  return 8 * vf::registerBytes / bits;
 }
 
 TileOp TileOp::flattened() const {
@@ -248,7 +247,7 @@ Version TileOp::version() const {
   version.isTree &= op->hasAttr(treeAttrName);
   version.inverts = hasSharedDivisor() && op->hasAttr(reciprocalAttrName);
   if (auto lanes = op->getAttrOfType<IntegerAttr>(lanesAttrName))
-    if (lanes.getValue().isPowerOf2() && lanes.getInt() >= vectorRegisterBytes / sizeof(int64_t))
+    if (lanes.getValue().isPowerOf2() && lanes.getInt() >= vf::registerBytes / sizeof(int64_t))
       version.lanes = std::min(version.lanes, lanes.getInt());
   return version;
 }
