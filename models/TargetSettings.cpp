@@ -178,7 +178,9 @@ Settings read(const std::string &name, const SourceLocation &namedAt, unsigned d
   }
   if (auto format = own->extract("format")) {
     const double *version = std::get_if<double>(&format.mapped().value);
-    if (!version || *version != targetFormat)
+    if (!version)
+      throw InputError("'format' must be a number", format.mapped().location);
+    if (*version != targetFormat)
       throw InputError("this version of Foothill reads targets of format " +
                            std::to_string(targetFormat),
                        format.mapped().location);

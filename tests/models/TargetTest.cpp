@@ -94,6 +94,7 @@ TEST(Target, MistakesAreLocatedAndExplained) {
   EXPECT_THAT(errorOfOverride("native.sort = \"fp16\""), HasSubstr("unknown name 'fp16'"));
   EXPECT_THAT(errorOfOverride("paths.L0A = \"GM\""), HasSubstr("no pipe joins"));
   EXPECT_THAT(errorOfOverride("format = 2"), HasSubstr("format 1"));
+  EXPECT_THAT(errorOfOverride("format = '1'"), HasSubstr("must be a number"));
   EXPECT_THAT(errorOfOverride("[oops"), HasSubstr("chip.toml:2"));
   EXPECT_THAT(errorOf(writeFile("base = \"chip.toml\"")), HasSubstr("cycle"));
   EXPECT_THAT(errorOf(writeFile("")), HasSubstr("'clock_mhz' is missing"));
