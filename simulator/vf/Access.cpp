@@ -16,13 +16,11 @@ public:
         stored(step.writes() ? plane.sources[step.sources.size() - 1] : nullptr) {}
 
   std::optional<Range> run() {
-    const bool isPlain = bits != 1 && (step.op == Op::Load || step.op == Op::Store);
-    const bool isWhole = isPlain && batch.decoded.isStraight;
-    const bool isBroadcast = isPlain && step.reads() && step.map == LaneMap{.factor = 0};
+    const bool isBroadcast = step.op == Op::Load && bits != 1 && step.map == LaneMap{.factor = 0};
     const size_t bytes = batch.lanes * width;
     for (size_t trip = 0; trip < batch.trips; ++trip) {
       const int64_t place = withinReach(batch.scalar[trip]);
-      if (isWhole && holds(place, 8 * bytes)) {
+      if (batch.decoded.wholeBytes != 0 && holds(place, 8 * bytes)) {
         std::byte *memory = plane.memory + (place >> 3);
         if (step.reads())
           std::memcpy(plane.result + trip * bytes, memory, bytes);

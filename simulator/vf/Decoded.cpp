@@ -20,14 +20,13 @@ std::string spell(DType type) {
 RegisterSet bitOf(const Register &reg) { return reg ? RegisterSet{1} << reg.index : 0; }
 
 void findShortcuts(const Step &step, DecodedStep &decoded) {
-  if (!std::ranges::all_of(step.sources, bitOf))
-    return;
   const Register &subject = subjectOf(step);
   if ((step.op == Op::Load || step.op == Op::Store) && decoded.isStraight &&
       subject.type != DType::I1)
     decoded.wholeBytes = subject.bytes();
   if ((step.op != Op::Compute && step.op != Op::ExpDiff) || subject.type != DType::F32 ||
-      step.sources[0].type != DType::F32)
+      step.sources[0].type != DType::F32 ||
+      !std::ranges::all_of(step.sources, &Register::operator bool))
     return;
   auto kernelOf = [](Function name) { return functional::kernels().function(name, DType::F32); };
   decoded.first = kernelOf(step.op == Op::Compute ? step.function : Function::Sub);

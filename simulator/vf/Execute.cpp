@@ -142,7 +142,7 @@ private:
                     count, width);
       if (decoded.second)
         decoded.second(result, nullptr, result, count, width);
-    } else if (decoded.wholeBytes == 0 || !moveWholeRegisters(index, result)) {
+    } else if (decoded.wholeBytes == 0 || !subjectOf(step) || !moveWholeRegisters(index, result)) {
       return false;
     }
     if (step.result) {

@@ -92,8 +92,7 @@ private:
       node.sources.push_back(nameOf(step.mask));
     if (isNamed(step.result))
       node.result = nameOf(step.result);
-    if ((step.op == Op::Load || step.op == Op::Store) && function.steps[index].isStraight &&
-        !step.isScalar && subjectOf(step).type != DType::I1) {
+    if (function.steps[index].wholeBytes != 0 && !step.isScalar) {
       // Counted from the view's first access, so that where a tile lies does not change its price.
       const uint32_t buffer = 2 * step.view + step.writes();
       const uint64_t byte = place >> 3;
