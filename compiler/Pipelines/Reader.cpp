@@ -4,6 +4,7 @@
 #include "compiler/Pipelines/Respell.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/PatternMatch.h"
@@ -149,13 +150,25 @@ static LogicalResult requireSaneShapes(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
+/// MLIR 19's verifier only looks for an axis that is named twice, and then indexes by them all.
+static LogicalResult requireAxesInRange(ModuleOp module) {
+  WalkResult result = module.walk([](linalg::TransposeOp op) -> WalkResult {
+    if (DenseI64ArrayAttr axes = op.getPermutationAttr())
+      for (int64_t axis : axes.asArrayRef())
+        if (axis < 0 || axis >= axes.size())
+          return op.emitOpError() << "axis " << axis << " of the permutation is out of range";
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
 OwningOpRef<ModuleOp> foothill::readModule(llvm::SourceMgr &sources, MLIRContext *context,
                                            StringRef entry) {
   const llvm::MemoryBuffer &buffer = *sources.getMemoryBuffer(sources.getMainFileID());
   ParserConfig config(context, /*verifyAfterParse=*/false);
   OwningOpRef<ModuleOp> module = isBytecode(buffer) ? parseSourceFile<ModuleOp>(sources, config)
                                                     : parseText(buffer, config, entry);
-  if (!module || failed(requireSaneShapes(*module)))
+  if (!module || failed(requireSaneShapes(*module)) || failed(requireAxesInRange(*module)))
     return nullptr;
   adoptForkedOps(*module);
   return succeeded(verify(*module)) ? std::move(module) : nullptr;

@@ -113,6 +113,17 @@ def test_padding_that_overflows_is_refused(foothill):
     assert outcome.status == 2 and "whose sum overflows" in outcome.stderr
 
 
+@pytest.mark.parametrize("axis", [2, 7, -1])
+def test_a_transpose_of_a_missing_axis_is_refused(foothill, axis):
+    outcome = foothill.run(f"""func.func @f(%x: tensor<4x4xf32>) {{
+  %y = linalg.transpose ins(%x : tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+      permutation = [1, {axis}]
+  return
+}}""")
+    assert outcome.status == 2
+    assert f":2:8: error: 'linalg.transpose' op axis {axis} of the permutation" in outcome.stderr
+
+
 def test_deep_nesting_is_refused(foothill):
     outcome = foothill.run("module attributes {x.y = " + "[" * 100_000 + "]" * 100_000 + "} {}")
     assert outcome.status == 2
