@@ -77,7 +77,9 @@ std::optional<size_t> findLongAffineMap(StringRef text, size_t limit) {
 }
 
 static StringRef skipSpace(StringRef text) {
-  while ((text = text.ltrim()).starts_with("//"))
+  // To MLIR a null is space, and a form feed is not.
+  constexpr auto space = llvm::StringLiteral::withInnerNUL(" \t\r\n\0");
+  while ((text = text.ltrim(space)).starts_with("//"))
     text = text.drop_front(nextToken(text, 0));
   return text;
 }

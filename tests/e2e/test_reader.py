@@ -168,7 +168,9 @@ def test_text_that_cannot_be_read_is_refused_with_the_cause(foothill, data, mess
     assert message in outcome.stderr
 
 
-@pytest.mark.parametrize("axes", ["[1, 0>", "[1,]", "1", "[1 0]", "[a]", f"[{2**70}]"])
+@pytest.mark.parametrize(
+    "axes", ["[1, 0>", "[1,]", "1", "[1 0]", "[a]", f"[{2**70}]", "\f[0]", "[0\v]"]
+)
 @pytest.mark.parametrize(
     "op", ["transpose {} permutation", "broadcast {} dimensions", "reduce {} dimensions"]
 )
